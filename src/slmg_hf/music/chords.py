@@ -1,0 +1,144 @@
+"""Chord symbols, such as "Bm7/A": reading them, printing them, and the notes that they stand for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.music.key import LETTERS
+
+# The degrees of each quality, as a chord chart counts them from the root's major scale.
+QUALITIES = {
+    "": "1 3 5",
+    "m": "1 b3 5",
+    "dim": "1 b3 b5",
+    "aug": "1 3 #5",
+    "5": "1 5",
+    "sus2": "1 2 5",
+    "sus4": "1 4 5",
+    "6": "1 3 5 6",
+    "m6": "1 b3 5 6",
+    "7": "1 3 5 b7",
+    "maj7": "1 3 5 7",
+    "m7": "1 b3 5 b7",
+    "mmaj7": "1 b3 5 7",
+    "m7b5": "1 b3 b5 b7",
+    "dim7": "1 b3 b5 bb7",
+    "aug7": "1 3 #5 b7",
+    "7sus4": "1 4 5 b7",
+    "9": "1 3 5 b7 9",
+    "maj9": "1 3 5 7 9",
+    "m9": "1 b3 5 b7 9",
+    "aug9": "1 3 #5 b7 9",
+    "9sus4": "1 4 5 b7 9",
+    "11": "1 3 5 b7 9 11",
+    "maj11": "1 3 5 7 9 11",
+    "m11": "1 b3 5 b7 9 11",
+    "13": "1 3 5 b7 9 13",
+    "maj13": "1 3 5 7 9 13",
+    "m13": "1 b3 5 b7 9 13",
+}
+_MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+_NAME = "(?:##|bb|[#b])?"
+_CHANGE = "(?:add[#b]?|no|[#b])(?:13|11|[2-79])"
+# Other ways to write a quality, in the order in which they are rewritten.
+_SPELLINGS = (
+    (r"[\s(),]", ""),
+    (r"[Δ△∆^](?!\d)", "maj7"),
+    (r"(?:[Δ△∆^]|(?i:major|maj|ma)|M|j)(?=\d)", "maj"),
+    (r"^(?:(?i:major|maj)|M(?![Ii]))(?!or|\d)", ""),
+    (r"^(?:(?i:minor|min|mi)|-)", "m"),
+    (r"^[øØ]7?", "m7b5"),
+    (r"^(?:[°º]|o(?!mit))", "dim"),
+    (r"^\+|^aug", "aug"),
+    (r"^([79])(?:\+|aug)(?!\d)", r"aug\1"),
+    (r"^dom(?=\d)", ""),
+    (r"6/?9", "6add9"),
+    (r"^(m?)2", r"\1add2"),
+    (r"^4|sus(?![24])", "sus4"),
+    (r"^sus4([79])", r"\1sus4"),
+    (r"^([79])sus2", r"\1no3add2"),
+    (r"(?<!^)(?<!^[79])sus([24])", r"no3add\1"),
+    (r"^mmaj9", "mmaj7add9"),
+    (r"omit", "no"),
+    (r"^7?alt", "7#5b9"),
+    (r"\+(?=\d)", "#"),
+    (r"-(?=\d)", "b"),
+)
+
+
+@dataclass(frozen=True)
+class ChordSymbol:
+    """A chord. The one with no root is "N.C.", which silences the accompaniment."""
+
+    root: str = ""  # "F#"
+    quality: str = ""  # one of QUALITIES
+    changes: tuple[str, ...] = ()  # "b9", "add2", "no3"
+    bass: str = ""  # where it is not the root
+
+    @classmethod
+    def parse(cls, symbol: str) -> ChordSymbol:
+        """Read "Bm7/A", "F#m7b5", "B♭Δ7", "C7(#9)" or "N.C."."""
+        text = symbol.strip().replace("♯", "#").replace("♭", "b")
+        if re.fullmatch(r"N\.? ?C\.?", text, re.IGNORECASE):
+            return cls()
+        if match := re.fullmatch(f"([A-G]{_NAME})(.{{0,40}}?)(?:/([A-Ga-g]{_NAME}))?", text):
+            root, suffix, bass = match.groups(default="")
+            for spelling, usual in _SPELLINGS:
+                suffix = re.sub(spelling, usual, suffix)
+            for quality in sorted(QUALITIES, key=len, reverse=True):
+                if re.fullmatch(f"{quality}(?:{_CHANGE})*", suffix):
+                    changes = tuple(re.findall(_CHANGE, suffix[len(quality) :]))
+                    return cls(root, quality, changes, "" if bass.capitalize() == root else bass.capitalize())
+        raise SlmgError(f"{symbol!r} is not a chord symbol such as 'Bm7/A'")
+
+    @property
+    def root_class(self) -> int | None:
+        """The pitch class of the root: 0 is C."""
+        return pitch_class(self.root) if self.root else None
+
+    @property
+    def bass_class(self) -> int | None:
+        """The pitch class of the lowest note."""
+        return pitch_class(self.bass) if self.bass else self.root_class
+
+    @property
+    def intervals(self) -> tuple[int, ...]:
+        """The semitones from the root up to each note, without the bass."""
+        if not self.root:
+            return ()
+        degrees = {int(degree.lstrip("#b")): degree for degree in QUALITIES[self.quality].split()}
+        semitones = {number: {_semitones(degree)} for number, degree in degrees.items()}
+        for change in self.changes:
+            degree = change.removeprefix("add").removeprefix("no")
+            number = int(degree.lstrip("#b"))
+            if not change.startswith("add") and degrees.pop(number, None):
+                semitones[number] = set()
+            if not change.startswith("no"):
+                semitones.setdefault(number, set()).add(_semitones(degree))
+        return tuple(sorted(set().union(*semitones.values())))
+
+    @property
+    def pitch_classes(self) -> tuple[int, ...]:
+        """The pitch classes from the root up, then the bass if it is none of them."""
+        classes = [(pitch_class(self.root) + interval) % 12 for interval in self.intervals]
+        return tuple(dict.fromkeys([*classes, pitch_class(self.bass)] if self.bass else classes))
+
+    def __str__(self) -> str:
+        if not self.root:
+            return "N.C."
+        changes = "".join(self.changes)
+        if not self.quality and changes.startswith(("#", "b")):  # "C(b5)" is not "Cb5"
+            changes = f"({changes})"
+        return self.root + self.quality + changes + (self.bass and f"/{self.bass}")
+
+
+def pitch_class(name: str) -> int:
+    """The pitch class of a note name, such as "Bb"."""
+    return (LETTERS[name[0]] + name.count("#") - name.count("b")) % 12
+
+
+def _semitones(degree: str) -> int:
+    octave, step = divmod(int(degree.lstrip("#b")) - 1, 7)
+    return 12 * octave + _MAJOR_SCALE[step] + degree.count("#") - degree.count("b")
