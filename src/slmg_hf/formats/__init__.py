@@ -1,0 +1,146 @@
+"""Reading and writing song files. The extension names the format, and each format has a module."""
+
+from __future__ import annotations
+
+import io
+import re
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.files import naming, write_file
+from slmg_hf.formats.reading import MAX_FILE_BYTES, Reading
+from slmg_hf.song import Song
+
+if TYPE_CHECKING:
+    import pretty_midi
+
+__all__ = [
+    "READABLE",
+    "WRITABLE",
+    "LyricOnlyError",
+    "Reading",
+    "check_writable",
+    "read_file",
+    "read_songs",
+    "to_bytes",
+    "to_pretty_midi",
+    "write_song",
+]
+
+# For each extension: its module, and the function there that writes it.
+_FORMATS = {
+    ".mid": ("midi", "write"),
+    ".midi": ("midi", "write"),
+    ".kar": ("midi", "write_karaoke"),
+    ".musicxml": ("musicxml", "write"),
+    ".xml": ("musicxml", "write"),
+    ".mxl": ("musicxml", "write_compressed"),
+    ".abc": ("abc", "write"),
+    ".json": ("json", "write"),
+    ".txt": ("ultrastar", ""),
+}
+READABLE = tuple(_FORMATS)
+WRITABLE = tuple(extension for extension, (_, writer) in _FORMATS.items() if writer)
+
+# How files begin, what to call them, and the extension that they should have if they are songs.
+_SIGNATURES = (
+    (rb"MThd|RIFF....RMID", "a MIDI file", ".mid"),
+    (rb"PK\x03\x04", "a zip archive, such as compressed MusicXML", ".mxl"),
+    (rb"(?i)<!doctype html|<html", "a web page", ""),
+    (rb"<\?xml|<!DOCTYPE score|<score-", "XML", ".musicxml"),
+    (rb'\{\s*"', "JSON", ".json"),
+    (rb"%abc|X: *\d", "ABC", ".abc"),
+    (rb"#(?:TITLE|ARTIST|VERSION|ENCODING|BPM|MP3):", "an UltraStar file", ".txt"),
+    (rb"ID3[\x02-\x04]|OggS\0|fLaC|RIFF....WAVE|FORM....AIF|....ftyp", "a recording", ""),
+    (rb"%PDF", "a PDF document", ""),
+    (rb"\x89PNG|\xff\xd8\xff", "a picture", ""),
+    (rb"\{\\rtf", "a rich text document", ""),
+    (rb"version https://git-lfs", "a Git LFS pointer", ""),
+)
+
+
+class LyricOnlyError(SlmgError):
+    """The file is plain text: it has words, but no tune."""
+
+
+def read_file(path: str | PathLike[str], track: str | int | None = None) -> list[Reading]:
+    """The songs in a file, each with notices. `track` names the melody's track, or counts from 1.
+
+    A tune without words takes those of a plain .txt file of the same name.
+    """
+    path = Path(path)
+    with naming(path):
+        data = _load(path)
+        try:
+            readings = _read(data, path.suffix.lower(), None if track is None else str(track))
+        except LyricOnlyError as error:
+            lyric_only = error  # raised outside `naming`, which would not keep its class
+        else:
+            return readings
+    raise LyricOnlyError(f"{path}: {lyric_only}")
+
+
+def read_songs(path: str | PathLike[str], track: str | int | None = None) -> list[Song]:
+    """The songs in a file: most files have one."""
+    return [reading.song for reading in read_file(path, track)]
+
+
+def check_writable(path_or_extension: str | PathLike[str]) -> str:
+    """The extension of "song.mid", ".mid" or "mid". One that cannot be written is an error."""
+    extension = "." + Path(path_or_extension).name.rpartition(".")[2].lower()
+    if extension not in WRITABLE:
+        raise SlmgError(f"{path_or_extension}: cannot write this format: use {', '.join(WRITABLE)}")
+    return extension
+
+
+def to_bytes(song: Song, format: str) -> bytes:
+    """The file for the extension `format`, such as "mid"."""
+    module, writer = _FORMATS[check_writable(format)]
+    return getattr(import_module(f"{__name__}.{module}"), writer)(song)
+
+
+def write_song(song: Song, path: str | PathLike[str]) -> None:
+    """Write the file whole, or not at all."""
+    extension = check_writable(path)
+    with naming(Path(path)):
+        data = to_bytes(song, extension)
+    write_file(Path(path), data)
+
+
+def to_pretty_midi(song: Song) -> pretty_midi.PrettyMIDI:
+    import pretty_midi
+
+    return pretty_midi.PrettyMIDI(io.BytesIO(to_bytes(song, "mid")), charset="utf-8")
+
+
+def _load(path: Path) -> bytes:
+    if path.is_dir():
+        raise SlmgError("is a folder, not a song file")
+    with path.open("rb") as file:
+        if path.suffix.lower() not in READABLE:
+            raise SlmgError(f"cannot read this format: use {', '.join(READABLE)}")
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise SlmgError(f"is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
+    if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+        raise SlmgError("is empty")
+    return data
+
+
+def _read(data: bytes, extension: str, track: str | None) -> list[Reading]:
+    module = _FORMATS[extension][0]
+    try:
+        return import_module(f"{__name__}.{module}").read(data, track)
+    except SlmgError as error:
+        start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
+        for signature, kind, right_extension in _SIGNATURES:
+            if re.match(signature, start, re.DOTALL):
+                if not right_extension:
+                    raise SlmgError(f"is {kind}, not a song file") from error
+                if _FORMATS[right_extension][0] != module:
+                    raise SlmgError(f"is {kind}, not {extension}: name it {right_extension}") from error
+                break
+        raise
