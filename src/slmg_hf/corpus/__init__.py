@@ -1,0 +1,1 @@
+"""Upstream files to a clean, labelled data set."""

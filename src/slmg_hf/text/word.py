@@ -37,11 +37,17 @@ def _fold(character: str) -> str:
     return plain if "a" <= plain <= "z" or plain == "'" else ""
 
 
+@lru_cache(maxsize=65_536)
 def plain_spelling(text: str) -> str:
     """Lower case, without accents, quotes or punctuation: "“Don’t!”" is "don't"."""
     plain = "".join(map(_fold, text))
     keeps_apostrophe = re.fullmatch("'(cause|em|til|till|tis|bout|round)'*", plain)
     return plain.rstrip("'") if keeps_apostrophe else re.sub(r"^'+|(?<!in)'+$", "", plain)
+
+
+def plain_words(text: str) -> list[str]:
+    """The words of any text in plain spelling. What is not a word is left out."""
+    return [plain for word in re.findall(r"(?:[^\W\d_]|['’‘`´])+", text) if (plain := plain_spelling(word))]
 
 
 def _rhyme(phones: Phones) -> str:

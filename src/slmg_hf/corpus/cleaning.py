@@ -1,0 +1,147 @@
+"""From the upstream files to one clean version of each song."""
+
+import hashlib
+import logging
+import math
+import re
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tqdm import tqdm
+
+from slmg_hf.corpus.rhythm import find_rhythm
+from slmg_hf.corpus.upstream import LINE_LEVEL, WORD_LEVEL, Sung, restore_syllables
+from slmg_hf.corpus.versions import group_versions
+from slmg_hf.corpus.words import LineBreaker, SungWord, join_words, real_words
+from slmg_hf.music.key import find_key
+from slmg_hf.music.rhythm import TICKS
+from slmg_hf.song import Note, Song
+from slmg_hf.text import plain_spelling, read_word
+
+_MIN_WORDS, _MIN_REAL_WORDS = 30, 0.93
+_LABELS = frozenset("intro outro chorus verse instrumental interlude refrain solo coda".split())
+_CREDITS = re.compile(
+    r"\b(midi|karaoke|copyright|sequenced|transcribed|arranged by|written by|lyrics|www|http|publishing)\b"
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CorpusSong:
+    id: str
+    split: str
+    song: Song
+    has_melody: bool  # False if the notes are a bass line, off the grid or in no one key
+    broken_lines: tuple[int, ...]  # those with something that is no word, mostly where a syllable was lost
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+
+
+def _read_words(levels: dict[str, dict[str, list[Sung]]]) -> dict[str, list[SungWord]]:
+    """The words of each file. A first pass counts words, and the second uses the counts."""
+    counts: Counter[str] = Counter()
+    for sung in levels[WORD_LEVEL].values():
+        words = "".join(" " * bool(each.after) + each.text for each in sung).split()
+        counts.update(map(plain_spelling, words))
+    files = {
+        name: restore_syllables(sung, levels[WORD_LEVEL].get(name, []))
+        for name, sung in sorted(levels[LINE_LEVEL].items())
+    }
+    total = counts.total() + 1000
+    counts = Counter(
+        word.plain for sung in list(files.values())[::3] for word in join_words(sung, counts, total)
+    )
+    total = counts.total() + 1000
+    return {
+        name: [word for word in join_words(sung, counts, total) if word.plain not in _LABELS]
+        for name, sung in tqdm(files.items(), "Joining words", unit="file", disable=None)
+    }
+
+
+def _notes(lines: list[list[SungWord]]) -> tuple[list[Note], float, float]:
+    """The notes of a song with its syllables respelt, its tempo, and how well it fits the grid."""
+    sung = [note for line in lines for word in line for note in word.notes]
+    rhythm = find_rhythm([note.onset for note in sung], [note.held for note in sung])
+    numbered = [(number, word) for number, line in enumerate(lines) for word in line]
+    notes: list[Note] = []
+    for word_number, (line_number, word) in enumerate(numbered):
+        syllables = read_word(word.plain).syllables
+        if len(syllables) > len(word.notes):
+            syllables = read_word(word.plain, len(word.notes)).syllables
+        for syllable, note in zip([*syllables, *[""] * len(word.notes)], word.notes, strict=False):
+            start, length = rhythm.starts[len(notes)] / TICKS, rhythm.lengths[len(notes)] / TICKS
+            notes.append(Note(syllable, note.pitch, start, length, word_number, line_number))
+    return notes, rhythm.tempo, rhythm.fit
+
+
+def _moves_like_a_voice(pitches: list[int]) -> bool:
+    steps = [abs(after - before) for before, after in pairwise(pitches)]
+    leaps, repeats, small = (
+        sum(low <= step <= high for step in steps) / len(steps) for low, high in ((8, 127), (0, 0), (1, 4))
+    )
+    return statistics.median(pitches) >= 45 and leaps < 0.12 and repeats < 0.62 and small > 0.3
+
+
+def _song(name: str, split: str, lines: list[list[SungWord]], real: set[str]) -> CorpusSong:
+    notes, tempo, fit = _notes(lines)
+    pitches = [note.pitch for note in notes]
+    key = find_key(pitches, [note.duration for note in notes])
+    in_key = statistics.fmean(pitch % 12 in key.scale for pitch in pitches)
+    broken = tuple(
+        number for number, line in enumerate(lines) if any(word.plain not in real for word in line)
+    )
+    has_melody = _moves_like_a_voice(pitches) and fit >= 0.7 and in_key >= 0.85
+    return CorpusSong(_digest(name), split, Song(notes, key=str(key), tempo=tempo), has_melody, broken)
+
+
+def clean_songs(levels: dict[str, dict[str, list[Sung]]]) -> list[CorpusSong]:
+    """Keep the best English version of each song, and put a twentieth each in validation and test."""
+    files = _read_words(levels)
+    real = real_words(files.values())
+    versions = defaultdict(list)
+    lyrics = ["".join(word.plain for word in words) for words in files.values()]
+    for name, group in zip(files, group_versions(lyrics), strict=True):
+        versions[group].append(name)
+    pairs = {name: list(pairwise(word.plain for word in words)) for name, words in files.items()}
+    songs_with = Counter(
+        pair for names in versions.values() for pair in {p for name in names for p in pairs[name]}
+    )
+
+    def real_share(name: str) -> float:
+        return statistics.fmean(word.plain in real for word in files[name])
+
+    def quality(name: str) -> float:
+        """A version that has lost syllables has fewer pairs of words that other songs have too."""
+        familiar = [pair for pair in pairs[name] if songs_with[pair] > 1]
+        tuneful = _moves_like_a_voice([note.pitch for word in files[name] for note in word.notes])
+        return (
+            real_share(name)
+            + len(familiar) / len(pairs[name])
+            + 0.15 * math.log(1 + len(set(familiar)))
+            + 0.05 * tuneful
+        )
+
+    break_lines = LineBreaker(files.values())
+    songs = []
+    for names in tqdm(versions.values(), "Cleaning", unit="song", disable=None):
+        usable = [
+            name for name in names if len(files[name]) >= _MIN_WORDS and real_share(name) >= _MIN_REAL_WORDS
+        ]
+        if not usable:
+            continue
+        best = max(usable, key=quality)
+        lines = [
+            line
+            for line in break_lines(files[best])
+            if not _CREDITS.search(" ".join(word.plain for word in line))
+        ]
+        split = {0: "validation", 1: "test"}.get(int(_digest(names[0]), 16) % 20, "train")
+        if sum(map(len, lines)) >= _MIN_WORDS:
+            songs.append(_song(best, split, lines, real))
+    logger.info("%d files are %d songs, of which %d are clean", len(files), len(versions), len(songs))
+    return sorted(songs, key=lambda each: each.id)

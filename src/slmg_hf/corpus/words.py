@@ -1,0 +1,144 @@
+"""Join the corpus's syllables into words, and its words into lines."""
+
+import math
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from slmg_hf.corpus.upstream import CUT_LINE, Sung
+from slmg_hf.text import plain_spelling, read_word
+from slmg_hf.text.dictionary import pronunciations, vowels
+
+_LONGEST_WORD, _LONGEST_LINE = 6, 14  # syllables
+_NOT_A_WORD, _EXTRA_NOTE, _MISSING_NOTE, _CAPITAL_INSIDE = 17.0, 4.5, 2.0, 5.0  # costs, in nats
+_LOST_APOSTROPHE = {
+    word.replace("'", ""): word
+    for word in """i'm i've don't can't won't ain't didn't doesn't isn't wasn't couldn't wouldn't you're you'll
+    you've you'd they're that's there's what's he's she's we've 'cause 'til""".split()
+}
+
+
+class SungWord(NamedTuple):
+    plain: str
+    notes: Sequence[Sung]
+
+
+@cache
+def _spelling(letters: str) -> tuple[str, tuple[int, ...]]:
+    """One spelling for each word, and the numbers of syllables that it may have: none if it is no word."""
+    word = plain_spelling(letters)
+    word = _LOST_APOSTROPHE.get(word, word)
+    if re.fullmatch(".*[aeiouy].*in'?", word) and pronunciations(full := word.rstrip("'") + "g"):
+        is_own_word = word in ("robin", "basin", "satin", "ruin", "raisin", "coffin", "rain", "chain")
+        word = word if is_own_word or len(read_word(full).syllables) == 1 else full
+    word = {"ev'ry": "every", "'till": "till", "'til": "till", "til": "till"}.get(
+        word, word.replace("ev'r", "ever")
+    )
+    word = word if word.startswith("'") or pronunciations(word.rstrip("'")) == [] else word.rstrip("'")
+    return word, tuple({len(vowels(phones)) for phones in pronunciations(word)})
+
+
+def join_words(sung: Sequence[Sung], counts: Counter[str], total: int) -> list[SungWord]:
+    """The likeliest words, given how often each is sung. An unknown syllable stands as a word by itself."""
+    texts = [re.sub("[^a-z']", "", each.text.lower().replace("`", "'")) for each in sung]
+    capitals = [each.text[:1].isupper() for each in sung]
+    mixed_case = sum(capitals) < len(sung) / 2
+    best: list[tuple[float, int, str]] = [(0.0, 0, "")]
+    for end in range(1, len(sung) + 1):
+        options = [(best[-1][0] + _NOT_A_WORD, end - 1, _spelling(texts[end - 1])[0])]
+        letters, inside = "", 0.0
+        for start in range(end - 1, max(0, end - _LONGEST_WORD) - 1, -1):
+            letters = texts[start] + letters
+            word, sizes = _spelling(letters)
+            if sizes:
+                extra = min((end - start - size for size in sizes), key=abs)
+                cost = math.log(total / (counts[word] + 0.3)) + max(
+                    extra * _EXTRA_NOTE, -extra * _MISSING_NOTE
+                )
+                options.append((best[start][0] + cost + inside, start, word))
+            inside += _CAPITAL_INSIDE * (mixed_case and capitals[start])
+        best.append(min(options))
+    words, end = [], len(sung)
+    while end:
+        _, start, word = best[end]
+        words.append(SungWord(word, sung[start:end]))
+        end = start
+    return [word for word in reversed(words) if word.plain]
+
+
+def real_words(songs: Iterable[list[SungWord]]) -> set[str]:
+    """The dictionary's words, less those that here are mostly pieces of others, such as "ing" and "ver"."""
+    alone: Counter[str] = Counter()
+    inside: Counter[str] = Counter()
+    for word in (word for song in songs for word in song):
+        alone[word.plain] += 1
+        if len(word.notes) > 1:
+            inside.update(plain_spelling(note.text) for note in word.notes)
+    return {
+        word
+        for word, count in alone.items()
+        if pronunciations(word)
+        and (word in ("a", "i", "o") or len(word) > 1)
+        and count > inside[word] * (1.0 if len(word) < 3 else 0.25 if len(word) == 3 else 0.1)
+        or word in ("a", "be", "to")
+    }
+
+
+class LineBreaker:
+    """Finds the lines of a lyric. The files' own breaks suit a karaoke screen, so they are only one cue."""
+
+    def __init__(self, songs: Iterable[list[SungWord]]) -> None:
+        self.seen: Counter[str] = Counter()
+        self.last: Counter[str] = Counter()
+        self.first: Counter[str] = Counter()
+        for song in songs:
+            self.seen.update(word.plain for word in song)
+            for before, word in pairwise(song):
+                if 0 < word.notes[0].after < CUT_LINE:
+                    self.last[before.plain] += 1
+                    self.first[word.plain] += 1
+        self.usual = (self.last.total() + 1) / (self.seen.total() + 2)
+
+    def _habit(self, counts: Counter[str], word: str) -> float:
+        return math.log((counts[word] + 5 * self.usual) / (self.seen[word] + 5) / self.usual)
+
+    def _break_scores(self, words: list[SungWord]) -> list[float]:
+        """For each word but the first, the log-odds that a line starts with it."""
+        gaps = [word.notes[0].onset - before.notes[-1].onset for before, word in pairwise(words)]
+        usual_gap = max(0.05, statistics.median(gaps or [1]))
+        mixed_case = sum(word.notes[0].text[:1].isupper() for word in words) < len(words) / 2
+        scores = []
+        for (before, word), gap in zip(pairwise(words), gaps, strict=True):
+            note = word.notes[0]
+            capital = mixed_case and note.text[:1].isupper() and not re.match("i('|$)", word.plain)
+            scores.append(
+                -3.4
+                + (0 if not note.after else 2.4 if note.after < CUT_LINE else 0.8)
+                + 2.0 * capital
+                + 2.0 * before.notes[-1].text.endswith(("?", "!"))
+                + 1.6 * min(4.0, max(-1.0, math.log2(max(gap, 0.01) / usual_gap)))
+                + self._habit(self.last, before.plain)
+                + 0.8 * self._habit(self.first, word.plain)
+            )
+        return scores
+
+    def __call__(self, words: list[SungWord]) -> list[list[SungWord]]:
+        scores = [0.0, *self._break_scores(words)]
+        best = [(0.0, 0)]
+        for end in range(1, len(words) + 1):
+            options, length = [], 0
+            for start in range(end - 1, -1, -1):
+                length += len(words[start].notes)
+                if length > _LONGEST_LINE:
+                    break
+                options.append((best[start][0] + scores[start] - 4 * math.log(length / 7.5) ** 2, start))
+            best.append(max(options))
+        lines, end = [], len(words)
+        while end:
+            lines.append(words[best[end][1] : end])
+            end = best[end][1]
+        return lines[::-1]

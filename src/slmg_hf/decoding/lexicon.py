@@ -1,0 +1,107 @@
+"""The syllables and words that a model knows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from slmg_hf.text import Word
+from slmg_hf.text.tokens import JOIN_MARK, ends_word, is_stressed, rhyme_id, word_tokens
+
+PAD, BOS, HOLD, UNKNOWN = "[PAD]", "[BOS]", "[HOLD]", "[UNK]"  # HOLD is a further note on one syllable
+SPECIAL_TOKENS = (PAD, BOS, HOLD, UNKNOWN, UNKNOWN + JOIN_MARK)
+PAD_ID, BOS_ID, HOLD_ID, UNKNOWN_ID, UNKNOWN_OPEN_ID = range(len(SPECIAL_TOKENS))
+NO_STRESS, WEAK, STRONG = range(3)  # stress ids; the first is for a note without a known syllable
+
+
+class Syllable(NamedTuple):
+    """What the models read of a syllable. Only the last one of a word tells which word it is."""
+
+    token: int
+    stress: int = NO_STRESS
+    word: int = 0  # counts from 1; 0 within a word, and for an unknown one
+    rhyme: int = 0
+    plain: str = ""
+
+
+class Branches(NamedTuple):
+    """The words that begin with some syllables, grouped by the syllable that comes next."""
+
+    words: np.ndarray  # word ids
+    starts: np.ndarray  # where each group begins in `words`
+    tokens: np.ndarray  # each group's syllable
+
+
+class Lexicon:
+    def __init__(self, tokens: Sequence[str], words: Mapping[str, Sequence[str]]) -> None:
+        """`words` gives each word's rhyme, and then its tokens."""
+        self.tokens, self.entries = list(tokens), dict(words)
+        self.token_ids = {token: number for number, token in enumerate(tokens)}
+        self.words = ["", *words]
+        self.word_ids = {word: number for number, word in enumerate(self.words)}
+        self.spellings = [
+            (),
+            *(tuple(self.token_ids[token] for token in entry[1:]) for entry in words.values()),
+        ]
+        self.rhymes = np.array([0, *(rhyme_id(entry[0]) for entry in words.values())])
+        self.lengths = np.array([len(spelling) for spelling in self.spellings])
+        self.closes = [ends_word(token) for token in tokens]
+        self._spelt = {spelling: number for number, spelling in enumerate(self.spellings)}
+
+    def extended(self, words: Sequence[Word]) -> Lexicon:
+        """This lexicon with more words. What it has keeps its ids."""
+        new = {
+            word.plain: [word.rhyme, *word_tokens(word)] for word in words if word.plain not in self.word_ids
+        }
+        tokens = dict.fromkeys([*self.tokens, *(token for entry in new.values() for token in entry[1:])])
+        return Lexicon(list(tokens), self.entries | new)
+
+    def spell(self, word: Word) -> list[Syllable]:
+        """The syllables of any word."""
+        syllables = [
+            Syllable(
+                self.token_ids.get(token, UNKNOWN_ID if ends_word(token) else UNKNOWN_OPEN_ID),
+                STRONG if is_stressed(token) else WEAK,
+            )
+            for token in word_tokens(word)
+        ]
+        last = syllables[-1]._replace(
+            word=self.word_ids.get(word.plain, 0), rhyme=rhyme_id(word.rhyme), plain=word.plain
+        )
+        return [*syllables[:-1], last]
+
+    def syllable(self, begun: tuple[int, ...], token: int) -> Syllable:
+        """What `token` is after the tokens `begun` of its word."""
+        word = self._spelt.get((*begun, token), 0)
+        stress = STRONG if is_stressed(self.tokens[token]) else WEAK
+        return Syllable(token, stress, word, int(self.rhymes[word]), self.words[word])
+
+    def begun(self, tokens: Sequence[int]) -> tuple[int, ...]:
+        """The tokens of the unfinished word at the end of `tokens`."""
+        start = len(tokens)
+        while start and not self.closes[tokens[start - 1]]:
+            start -= 1
+        return tuple(tokens[start:])
+
+    @cached_property
+    def _beginning_with(self) -> dict[tuple[int, ...], list[int]]:
+        words: dict[tuple[int, ...], list[int]] = {}
+        for spelling, number in sorted(self._spelt.items()):
+            for length in range(len(spelling)):
+                words.setdefault(spelling[:length], []).append(number)
+        return words
+
+    @cached_property
+    def _branches(self) -> dict[tuple[int, ...], Branches]:
+        return {}
+
+    def branches(self, begun: tuple[int, ...]) -> Branches:
+        if begun not in self._branches:
+            words = np.array(self._beginning_with.get(begun, []), int)
+            following = np.array([self.spellings[word][len(begun)] for word in words], int)
+            tokens, starts = np.unique(following, return_index=True)
+            self._branches[begun] = Branches(words, starts, tokens)
+        return self._branches[begun]

@@ -1,0 +1,65 @@
+"""The annotator: a pretrained text encoder with a small adapter, which labels the corpus."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from os import PathLike
+
+import torch
+from peft import AutoPeftModelForSequenceClassification, PeftConfig
+from torch import Tensor
+from tqdm import tqdm
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+
+from slmg_hf.models.precision import has_fast_bfloat16
+from slmg_hf.models.shipped import resolve
+from slmg_hf.text import plain_words
+
+WINDOW_WORDS = 100  # a longer text is judged in parts, and their log-odds are averaged
+_BATCH_WORDS = 2048
+
+
+class SlmgAnnotator:
+    """Says how likely texts are to be positive. It reads them as the corpus has them: bare lower-case words."""
+
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        self.model, self.tokenizer = model, tokenizer
+
+    @classmethod
+    def from_pretrained(cls, name: str | PathLike[str] = "slmg-annotator") -> SlmgAnnotator:
+        """Load an adapter, and download its backbone on first use."""
+        adapted = AutoPeftModelForSequenceClassification.from_pretrained(
+            resolve(name), num_labels=1, dtype=torch.float32
+        )
+        backbone = PeftConfig.from_pretrained(resolve(name)).base_model_name_or_path
+        model = adapted.merge_and_unload().to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        return cls(model, AutoTokenizer.from_pretrained(backbone))
+
+    def encode(self, texts: Sequence[str]) -> dict[str, Tensor]:
+        batch = self.tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
+        return {name: batch[name].to(self.model.device) for name in ("input_ids", "attention_mask")}
+
+    @torch.no_grad()
+    def log_odds(self, texts: Sequence[str]) -> Tensor:
+        owners = defaultdict(list)  # of each distinct window: the texts that have it, and its share of them
+        for index, words in enumerate(map(plain_words, texts)):
+            parts = -(-len(words) // WINDOW_WORDS)
+            for part in range(parts):
+                window = words[part * len(words) // parts : (part + 1) * len(words) // parts]
+                owners[" ".join(window)].append((index, 1 / parts))
+        windows = sorted(owners, key=lambda window: window.count(" "))
+        odds = [0.0] * len(texts)
+        bar = tqdm(desc="Labelling", total=len(windows), unit="text", delay=2, disable=None)
+        with bar, torch.autocast(self.model.device.type, torch.bfloat16, enabled=has_fast_bfloat16()):
+            while windows:
+                batch = windows[-(_BATCH_WORDS // (windows[-1].count(" ") + 1)) :]
+                del windows[-len(batch) :]
+                for window, value in zip(batch, self.model(**self.encode(batch)).logits[:, 0], strict=True):
+                    for index, share in owners[window]:
+                        odds[index] += share * float(value)
+                bar.update(len(batch))
+        return torch.tensor(odds)
+
+    def positive_probability(self, texts: Sequence[str]) -> list[float]:
+        return self.log_odds(texts).sigmoid().tolist()

@@ -1,0 +1,71 @@
+"""SlmgProcessor: text and songs to the models' inputs, and their output to songs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from transformers import BatchFeature, ProcessorMixin
+
+from slmg_hf.decoding.lexicon import HOLD_ID
+from slmg_hf.decoding.plan import LONGEST_COUNTDOWN
+from slmg_hf.errors import SlmgError
+from slmg_hf.models.features import Features, lyric_features, pad, song_lines, text_lines
+from slmg_hf.models.shipped import ShippedNames
+from slmg_hf.models.tokenization import SlmgNoteTokenizer, SlmgSyllableTokenizer
+from slmg_hf.music.key import MODES, Key
+from slmg_hf.music.steps import to_steps
+from slmg_hf.song import Song
+from slmg_hf.text import parse_lyric
+
+if TYPE_CHECKING:
+    from slmg_hf.models.generation import SlmgGenerateOutput
+
+
+class SlmgProcessor(ShippedNames, ProcessorMixin):
+    def __init__(self, tokenizer: SlmgSyllableTokenizer, note_tokenizer: SlmgNoteTokenizer) -> None:
+        super().__init__(tokenizer, note_tokenizer)
+
+    def __call__(
+        self,
+        text: str | Sequence[str] | None = None,
+        songs: Song | Sequence[Song] | None = None,
+        return_tensors: str | None = None,
+    ) -> BatchFeature:
+        """Encode texts for `generate` or the classifier, or songs, with `labels`, for training."""
+        if text is not None and songs is None:
+            rows = [self.encode_text(each) for each in ([text] if isinstance(text, str) else text)]
+        elif songs is not None and text is None:
+            rows = [self.encode_song(each) for each in ([songs] if isinstance(songs, Song) else songs)]
+        else:
+            raise SlmgError("give the processor either text or songs")
+        if not rows:
+            raise SlmgError("the processor was given an empty list")
+        return BatchFeature(pad(rows), tensor_type=return_tensors)
+
+    def encode_text(self, text: str) -> Features:
+        """`text_bytes` carries the words as typed, which the vocabulary may not have, into the song."""
+        features = lyric_features(text_lines(parse_lyric(text), self.tokenizer.lexicon))
+        features["line_ends"][-1:] = text.rstrip(" \t").endswith(("\n", "\r"))
+        return {
+            **features,
+            "text_bytes": np.frombuffer(text.replace("\0", "").encode(errors="ignore"), np.uint8),
+        }
+
+    def encode_song(self, song: Song, has_bars: bool = True) -> Features:
+        lines = song_lines(song, self.tokenizer.lexicon)
+        features = lyric_features(lines)
+        steps, places = to_steps(song, has_bars)
+        is_syllable = (features["stress_ids"] > 0) & (features["input_ids"] != HOLD_ID)
+        countdowns = [min(left, LONGEST_COUNTDOWN) for line in lines for left in range(len(line), 0, -1)]
+        return features | {
+            "labels": np.where(is_syllable, features["input_ids"], -100),
+            "note_ids": np.array([self.note_tokenizer.encode_step(step) for step in steps]),
+            "place_ids": np.array(places),
+            "countdown_ids": np.array(countdowns),
+            "mode_ids": np.full(len(steps), 1 + MODES.index(Key.parse(song.key).mode)),
+        }
+
+    def batch_decode(self, output: SlmgGenerateOutput, **kwargs: Any) -> list[Song]:
+        return list(output.songs)

@@ -1,0 +1,89 @@
+"""The vocabularies of syllables and of notes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from transformers import PreTrainedTokenizer
+
+from slmg_hf.decoding.lexicon import BOS, PAD, SPECIAL_TOKENS, UNKNOWN, UNKNOWN_ID, Lexicon
+from slmg_hf.models.shipped import ShippedNames
+from slmg_hf.music.steps import PITCHES, SPANS, Step
+from slmg_hf.text import parse_lyric
+from slmg_hf.text.tokens import ends_word, token_text
+
+NOTE_TOKENS = (
+    PAD,
+    *(f"gap:{span}" for span in SPANS),
+    *(f"rest:{span}" for span in SPANS),
+    *(f"pitch:{pitch}" for pitch in PITCHES),
+)
+FIRST_NOTE_IDS = (1, 1 + len(SPANS), 1 + 2 * len(SPANS))  # of the gaps, the rests and the pitches
+
+
+class _ListTokenizer(ShippedNames, PreTrainedTokenizer):
+    model_input_names: ClassVar = ["input_ids", "attention_mask"]
+
+    def __init__(self, tokens: Sequence[str], **kwargs: Any) -> None:
+        self._tokens, self._ids = list(tokens), {token: number for number, token in enumerate(tokens)}
+        super().__init__(**{**kwargs, "pad_token": PAD, "split_special_tokens": True})
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self._tokens)
+
+    def get_vocab(self) -> dict[str, int]:
+        return dict(self._ids)
+
+    def _convert_token_to_id(self, token: str) -> int:
+        return self._ids[token]
+
+    def _convert_id_to_token(self, index: int) -> str:
+        return self._tokens[index]
+
+
+class SlmgSyllableTokenizer(_ListTokenizer):
+    """A token for each sung syllable of a text."""
+
+    vocab_files_names: ClassVar = {"vocab_file": "lexicon.json"}
+
+    def __init__(self, vocab_file: str | None = None, lexicon: Lexicon | None = None, **kwargs: Any) -> None:
+        if vocab_file:
+            lexicon = Lexicon(**json.loads(Path(vocab_file).read_text("utf-8")))
+        self.lexicon = lexicon or Lexicon(SPECIAL_TOKENS, {})
+        super().__init__(self.lexicon.tokens, **{**kwargs, "unk_token": UNKNOWN, "bos_token": BOS})
+
+    def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
+        words = (word for line in parse_lyric(text) for word in line.words)
+        return [self._tokens[syllable.token] for word in words for syllable in self.lexicon.spell(word)]
+
+    def _convert_token_to_id(self, token: str) -> int:
+        return self._ids.get(token, UNKNOWN_ID)
+
+    def convert_tokens_to_string(self, tokens: list[str]) -> str:
+        return "".join(token_text(token) + " " * ends_word(token) for token in tokens).strip()
+
+    def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str]:
+        path = Path(save_directory, "-".join(filter(None, [filename_prefix, "lexicon.json"])))
+        lexicon = {"tokens": self.lexicon.tokens, "words": self.lexicon.entries}
+        path.write_text(json.dumps(lexicon, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
+        return (str(path),)
+
+
+class SlmgNoteTokenizer(_ListTokenizer):
+    """Three tokens for each note, such as "gap:12 rest:0 pitch:4". See `slmg_hf.music.steps.Step`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(NOTE_TOKENS, **kwargs)
+
+    def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
+        return text.split()
+
+    def encode_step(self, step: Step) -> tuple[int, int, int]:
+        return self._ids[f"gap:{step.gap}"], self._ids[f"rest:{step.rest}"], self._ids[f"pitch:{step.pitch}"]
+
+    def decode_step(self, ids: Sequence[int]) -> Step:
+        return Step(*(int(self._tokens[number].partition(":")[2]) for number in ids))

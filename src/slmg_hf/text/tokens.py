@@ -1,0 +1,38 @@
+"""How a syllable is written as a token: "to-", "ˈmor-", "row". The marks are for stress and an open word."""
+
+import zlib
+
+from slmg_hf.text.word import STRESSED, Word, plain_spelling, read_word
+
+STRESS_MARK, JOIN_MARK = "ˈ", "-"
+RHYMES = 1024  # ids; 0 is an unknown rhyme
+
+
+def word_tokens(word: Word) -> tuple[str, ...]:
+    """The same tokens for a word, whatever its capitals and punctuation."""
+    plain = read_word(word.plain)
+    if len(plain.syllables) != len(word.syllables):
+        plain = word
+    last = len(plain.syllables) - 1
+    return tuple(
+        STRESS_MARK * (stress == STRESSED)
+        + (plain_spelling(syllable) if plain is word else syllable)
+        + JOIN_MARK * (at < last)
+        for at, (syllable, stress) in enumerate(zip(plain.syllables, plain.stress, strict=True))
+    )
+
+
+def token_text(token: str) -> str:
+    return token.removeprefix(STRESS_MARK).removesuffix(JOIN_MARK)
+
+
+def ends_word(token: str) -> bool:
+    return not token.endswith(JOIN_MARK)
+
+
+def is_stressed(token: str) -> bool:
+    return token.startswith(STRESS_MARK)
+
+
+def rhyme_id(rhyme: str) -> int:
+    return 1 + zlib.crc32(rhyme.encode()) % (RHYMES - 1) if rhyme else 0

@@ -1,0 +1,226 @@
+"""The training loop of every model.
+
+A step's batch depends only on the seed and the step's number. Processes and accumulation share out its
+rows, so any number of them train the same weights, and a resumed run goes on as if it had never stopped.
+"""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.files import replacing
+from slmg_hf.models.precision import has_fast_bfloat16
+from slmg_hf.training.muon import Muon
+
+Batch = dict[str, Tensor]
+CHECKPOINT_NAME = "checkpoint.pt"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_size: int  # rows in a step, over all processes
+    learning_rate: float
+    weight_decay: float = 0.01
+    optimizer: str = "adamw"  # or "muon", for the hidden matrices of a model trained from scratch
+    warmup: float = 0.03  # share of the steps; the rate then falls in a line to zero
+    accumulation: int = 1  # parts in which a process takes its rows
+    validate_every: int = 200  # and write a checkpoint
+    patience: int = 0  # validations without a gain before stopping; 0 never stops early
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn. `model(**batch).loss` is a mean over `weigh(batch)` things."""
+
+    model: nn.Module
+    batch_at: Callable[[int], Batch]
+    validation: Sequence[Batch]
+    weigh: Callable[[Batch], float] = lambda batch: float(batch["attention_mask"].sum())
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    processes: int = 1
+    losses: dict[int, float] = field(default_factory=dict)  # held-out loss by step
+
+    @property
+    def best_step(self) -> int:
+        return min(self.losses, key=self.losses.__getitem__)
+
+    @property
+    def best_loss(self) -> float:
+        return self.losses[self.best_step]
+
+
+def make_accelerator() -> Accelerator:
+    """Precision is what `accelerate launch` was told; without it, bfloat16 where that is faster."""
+    default = "bf16" if has_fast_bfloat16() else "no"
+    return Accelerator(
+        mixed_precision=os.environ.get("ACCELERATE_MIXED_PRECISION", default),
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
+    )
+
+
+def _optimizers(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    matrices = {name: weight for name, weight in trained.items() if weight.ndim > 1}
+    hidden = [name for name in matrices if "blocks." in name and schedule.optimizer == "muon"]
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    groups = [
+        {"params": [weight for name, weight in matrices.items() if name not in hidden]},
+        {"params": [weight for name, weight in trained.items() if name not in matrices], "weight_decay": 0},
+    ]
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    ]
+    if hidden:
+        optimizers.append(Muon([matrices[name] for name in hidden], rate, decay))
+    return optimizers
+
+
+def _learning_rate(step: int, schedule: Schedule) -> float:
+    warmup = max(1.0, schedule.warmup * schedule.steps)
+    return schedule.learning_rate * min((step + 1) / warmup, 1 - step / schedule.steps)
+
+
+class _Run:
+    def __init__(self, task: Task, schedule: Schedule, folder: Path) -> None:
+        self.task, self.schedule, self.checkpoint = task, schedule, folder / CHECKPOINT_NAME
+        self.accelerator = make_accelerator()
+        task.model.to(self.accelerator.device)
+        self.model, *self.optimizers = self.accelerator.prepare(
+            task.model, *_optimizers(task.model, schedule)
+        )
+        self.progress = Progress(processes=self.accelerator.num_processes)
+        self.best = self.weights()
+
+    def weights(self) -> Batch:
+        named = self.task.model.named_parameters()
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in named if weight.requires_grad}
+
+    def parts(self, batch: Batch) -> Iterator[Batch]:
+        """This process's rows of `batch`, in as many parts as it accumulates."""
+        count, rank = self.accelerator.num_processes, self.accelerator.process_index
+        for part in range(self.schedule.accumulation):
+            rows = slice(part * count + rank, None, count * self.schedule.accumulation)
+            yield {name: values[rows].to(self.accelerator.device) for name, values in batch.items()}
+
+    def step(self) -> float:
+        accelerator, schedule, step = self.accelerator, self.schedule, self.progress.step
+        torch.manual_seed(hash((schedule.seed, step, accelerator.process_index)))
+        batch = self.task.batch_at(step)
+        self.model.train()
+        total = 0.0
+        for number, part in enumerate(self.parts(batch), start=1):
+            share = self.task.weigh(part) / self.task.weigh(batch) * accelerator.num_processes
+            with nullcontext() if number == schedule.accumulation else accelerator.no_sync(self.model):
+                loss = self.model(**part).loss * share
+                accelerator.backward(loss)
+            total += loss.item()
+        accelerator.clip_grad_norm_(self.model.parameters(), 1.0)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = _learning_rate(step, schedule)
+            optimizer.step()
+            optimizer.zero_grad()
+        self.progress.step += 1
+        return total
+
+    @torch.no_grad()
+    def validate(self) -> None:
+        accelerator, model = self.accelerator, self.task.model.eval()
+        sums = torch.zeros(2, device=accelerator.device)
+        for batch in self.task.validation[accelerator.process_index :: accelerator.num_processes]:
+            loss = model(**{name: values.to(accelerator.device) for name, values in batch.items()}).loss
+            sums += self.task.weigh(batch) * torch.stack([loss, torch.ones_like(loss)])
+        total, weight = accelerator.reduce(sums, "sum").tolist()
+        if not math.isfinite(total):
+            raise SlmgError(f"the loss diverged by step {self.progress.step}: lower the learning rate")
+        self.progress.losses[self.progress.step] = total / weight
+        if self.progress.best_step == self.progress.step:
+            self.best = self.weights()
+
+    def save(self) -> None:
+        if self.accelerator.is_main_process:
+            self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            state = {
+                "progress": asdict(self.progress),
+                "weights": self.weights(),
+                "best": self.best,
+                "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
+            }
+            with replacing(self.checkpoint) as draft:
+                torch.save(state, draft)
+
+    def load(self) -> None:
+        state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        shapes = [
+            {name: each.shape for name, each in weights.items()} for weights in (self.best, state["best"])
+        ]
+        if shapes[0] != shapes[1]:
+            raise SlmgError(
+                f"{self.checkpoint}: was written for other songs or settings, so it cannot resume"
+            )
+        self.progress = Progress(**{**state["progress"], "processes": self.accelerator.num_processes})
+        self.best = state["best"]
+        self.task.model.load_state_dict(state["weights"], strict=False)
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
+
+    @property
+    def finished(self) -> bool:
+        stale = sum(step > self.progress.best_step for step in self.progress.losses)
+        return self.progress.step >= self.schedule.steps or 0 < self.schedule.patience <= stale
+
+
+def fit(task: Task, schedule: Schedule, folder: Path) -> Progress:
+    """Train `task.model`, and leave it at its lowest held-out loss. A checkpoint in `folder` is resumed."""
+    run = _Run(task, schedule, folder)
+    accelerator = run.accelerator
+    if schedule.batch_size < accelerator.num_processes * schedule.accumulation:
+        raise SlmgError("batch_size must be at least the number of processes times accumulation")
+    if run.checkpoint.exists():
+        run.load()
+        logger.info("Resuming at step %d", run.progress.step)
+    else:
+        run.validate()
+    progress = run.progress
+    hidden = None if accelerator.is_main_process else True
+    bar = tqdm(desc="Training", total=schedule.steps, initial=progress.step, unit="step", disable=hidden)
+    with bar, torch.random.fork_rng():
+        while not run.finished:
+            started = time.monotonic()
+            loss = run.step()
+            progress.seconds += time.monotonic() - started
+            bar.update()
+            if progress.step % schedule.validate_every == 0 or progress.step == schedule.steps:
+                run.validate()
+                run.save()
+                bar.clear()
+                held_out = progress.losses[progress.step]
+                logger.info(
+                    "Step %d of %d: loss %.3f, held out %.3f", progress.step, bar.total, loss, held_out
+                )
+    accelerator.wait_for_everyone()
+    accelerator.unwrap_model(run.model, keep_fp32_wrapper=False)
+    accelerator.free_memory()
+    task.model.load_state_dict(run.best, strict=False)
+    task.model.eval()
+    return progress

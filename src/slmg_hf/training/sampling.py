@@ -1,0 +1,24 @@
+"""Which examples go in which step's batch."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+_POOL = 50  # batches that are sorted by length together
+
+
+def batches_by_length(lengths: Sequence[int], size: int, seed: int) -> Callable[[int], list[int]]:
+    """A function from a step to its examples. Each epoch has them all, in batches that need little padding."""
+    sizes = np.asarray(lengths)
+    per_epoch = -(-len(sizes) // size)
+
+    @lru_cache(maxsize=1)
+    def epoch(number: int) -> np.ndarray:
+        rng = np.random.default_rng([seed, number])
+        order = np.resize(rng.permutation(len(sizes)), per_epoch * size)
+        pools = np.split(order, range(_POOL * size, len(order), _POOL * size))
+        order = np.concatenate([pool[np.argsort(sizes[pool], kind="stable")] for pool in pools])
+        return rng.permutation(order.reshape(per_epoch, size))
+
+    return lambda step: epoch(step // per_epoch)[step % per_epoch].tolist()
