@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from slmg_hf.errors import SlmgError
 from slmg_hf.song import Song
 
 MAX_FILE_BYTES = 32_000_000
 MAX_UNPACKED_BYTES = 64_000_000
 MAX_NOTES = 200_000  # in one song of a file, over all its parts
 MAX_UNROLLED_NOTES = 50_000  # in the melody, once its repeats and verses are written out
+MAX_BOOK_NOTES = 500_000  # in all the songs of a tune book, written out
 
 
 @dataclass(frozen=True)
@@ -16,3 +18,10 @@ class Reading:
 
     song: Song
     notices: tuple[str, ...] = ()
+
+
+def check_file_size(data: bytes) -> None:
+    if len(data) > MAX_FILE_BYTES:
+        raise SlmgError(f"is larger than {MAX_FILE_BYTES // 10**6} MB, which is the limit")
+    if not data or data.isspace():
+        raise SlmgError("is empty")

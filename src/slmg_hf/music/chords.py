@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.music.key import LETTERS
@@ -39,6 +39,7 @@ QUALITIES = {
     "maj13": "1 3 5 7 9 13",
     "m13": "1 b3 5 b7 9 13",
 }
+ORDER_OF_SHARPS = "FCGDAEB"
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 _NAME = "(?:##|bb|[#b])?"
 _CHANGE = "(?:add[#b]?|no|[#b])(?:13|11|[2-79])"
@@ -125,6 +126,10 @@ class ChordSymbol:
         classes = [(pitch_class(self.root) + interval) % 12 for interval in self.intervals]
         return tuple(dict.fromkeys([*classes, pitch_class(self.bass)] if self.bass else classes))
 
+    def transposed(self, fifths: int) -> ChordSymbol:
+        """The chord in a key with `fifths` more sharps."""
+        return replace(self, root=_up_fifths(self.root, fifths), bass=_up_fifths(self.bass, fifths))
+
     def __str__(self) -> str:
         if not self.root:
             return "N.C."
@@ -136,9 +141,26 @@ class ChordSymbol:
 
 def pitch_class(name: str) -> int:
     """The pitch class of a note name, such as "Bb"."""
-    return (LETTERS[name[0]] + name.count("#") - name.count("b")) % 12
+    return (LETTERS[name[0]] + alteration(name)) % 12
+
+
+def note_name(letter: str, alter: int) -> str:
+    """The name of a letter raised by `alter` semitones: "B" and -1 give "Bb"."""
+    return letter + "#" * alter + "b" * -alter
+
+
+def alteration(name: str) -> int:
+    """The semitones by which the signs in a name, such as "Bb" or "#9", raise it."""
+    return name.count("#") - name.count("b")
+
+
+def _up_fifths(name: str, fifths: int) -> str:
+    if not name:
+        return ""
+    alter, place = divmod(ORDER_OF_SHARPS.index(name[0]) + 7 * alteration(name) + fifths, 7)
+    return note_name(ORDER_OF_SHARPS[place], alter)
 
 
 def _semitones(degree: str) -> int:
     octave, step = divmod(int(degree.lstrip("#b")) - 1, 7)
-    return 12 * octave + _MAJOR_SCALE[step] + degree.count("#") - degree.count("b")
+    return 12 * octave + _MAJOR_SCALE[step] + alteration(degree)

@@ -1,0 +1,5 @@
+"""ABC notation 2.1, with its words in `w:` lines."""
+
+from slmg_hf.formats.abc.reader import read
+
+__all__ = ["read"]

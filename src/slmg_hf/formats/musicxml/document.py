@@ -1,0 +1,111 @@
+"""Bytes to an XML tree and back, through the zip archive of an .mxl file where there is one."""
+
+import html
+import io
+import math
+import re
+import zipfile
+import zlib
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.files import decode_text
+from slmg_hf.formats.notation.score import check_size
+from slmg_hf.formats.reading import MAX_NOTES, MAX_UNPACKED_BYTES, check_file_size
+
+_CONTAINER = "META-INF/container.xml"
+_MEDIA_TYPE = "application/vnd.recordare.musicxml"
+_MAX_TAGS = 20 * MAX_NOTES
+
+
+def parse(data: bytes) -> Element:
+    check_file_size(data)
+    if data.startswith(b"PK"):
+        data = _unzip(data)
+    markup = data.replace(b"\0", b"")  # so that UTF-16 can be searched too
+    if b"<!ENTITY" in markup:
+        raise SlmgError("declares XML entities, which MusicXML does not use")
+    check_size(markup.count(b"</note>") + markup.count(b"<measure "))
+    if markup.count(b"<") > _MAX_TAGS:
+        raise SlmgError(f"has more than {_MAX_TAGS:,} XML tags, which is the limit")
+    try:
+        root = ElementTree.fromstring(data)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        root = _parse_untidy(data)
+    if root.tag.startswith("{"):
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _parse_untidy(data: bytes) -> Element:
+    """Read a file that is not in the encoding it declares, or has blank lines first or control characters."""
+    text = re.sub("[\0-\x08\x0b\x0c\x0e-\x1f]", "", decode_text(data)).lstrip("\ufeff \t\r\n")
+    if not text.startswith("<") or "<!ENTITY" in text:
+        raise SlmgError("is not MusicXML: it does not begin with an XML tag")
+    try:
+        return ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise SlmgError(f"is cut short or is not well-formed XML: {error}") from error
+
+
+def _unzip(data: bytes) -> bytes:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return _unpack(archive, _score_name(archive))
+    except SlmgError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise SlmgError("is a zip archive that is cut short, damaged or locked") from error
+
+
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    entry = archive.getinfo(name)
+    if entry.file_size > MAX_UNPACKED_BYTES:
+        raise SlmgError(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB, which is the limit")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise SlmgError("is zipped by a method other than deflate, which MusicXML does not allow")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)  # the size bounds the work even if the entry lies about it
+
+
+def _score_name(archive: zipfile.ZipFile) -> str:
+    """The entry that the container names. Many containers are not well-formed, so it is not parsed."""
+    names = archive.namelist()
+    if _CONTAINER in names:
+        path = re.search(rb"""full-path\s*=\s*(["'])(.{1,999}?)\1""", _unpack(archive, _CONTAINER)[:10_000])
+        for name in names:
+            if path and path[2] in (name.encode(), html.escape(name, quote=False).encode()):
+                return name
+    for name in names:
+        if name.lower().endswith((".xml", ".musicxml")) and not name.startswith(("META-INF", "__MACOSX")):
+            return name
+    raise SlmgError("is a zip archive with no MusicXML score in it")
+
+
+def compress(score: bytes) -> bytes:
+    """The .mxl file that holds `score`. The same score always gives the same bytes."""
+    container = (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles>'
+        f'<rootfile full-path="score.musicxml" media-type="{_MEDIA_TYPE}+xml"/></rootfiles></container>\n'
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("mimetype"), _MEDIA_TYPE)
+        archive.writestr(zipfile.ZipInfo(_CONTAINER), container, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo("score.musicxml"), score, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def number(text: str | None, default: float = 0.0) -> float:
+    """The number in an element's text or attribute, or `default` if it has none."""
+    if not text or text.isspace():
+        return default
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not abs(value) < 1e12:
+        raise SlmgError(f"has {text.strip()[:20]!r} where a number belongs")
+    return value

@@ -1,0 +1,237 @@
+"""One <part>: the notes of each of its voices, and the marks in its bars."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from xml.etree.ElementTree import Element
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.formats.musicxml.document import number
+from slmg_hf.formats.musicxml.harmony import read_harmony
+from slmg_hf.formats.notation.score import (
+    CHORUS,
+    MAX_BAR_LENGTH,
+    Bar,
+    Sign,
+    Syllable,
+    WrittenNote,
+    ending_passes,
+    key_of,
+    meter_of,
+)
+from slmg_hf.music.chords import ChordSymbol
+from slmg_hf.music.key import LETTERS, Key
+
+NOTE_TYPES = {"long": 16.0, "breve": 8.0, "whole": 4.0, "half": 2.0, "quarter": 1.0, "eighth": 0.5}
+NOTE_TYPES |= {"16th": 1 / 4, "32nd": 1 / 8, "64th": 1 / 16, "128th": 1 / 32, "256th": 1 / 64}
+_SOUND_SIGNS = {
+    "segno": Sign.SEGNO,
+    "coda": Sign.CODA,
+    "tocoda": Sign.TO_CODA,
+    "fine": Sign.FINE,
+    "dacapo": Sign.DA_CAPO,
+    "dalsegno": Sign.DAL_SEGNO,
+}
+_HYPHENS = "-‐‑–"
+
+
+class Part:
+    """Reads the measures of a part in order. Its bars hold the marks, and `voices` the notes."""
+
+    def __init__(self, measures: Iterable[Element], verbatim: bool) -> None:
+        self.bars: list[Bar] = []
+        self.voices: dict[str, dict[int, list[WrittenNote]]] = {}  # for each voice, by the bar's index
+        self.staves: dict[str, str] = {}  # where each voice begins
+        self._verbatim = verbatim
+        self._divisions = 1.0
+        self._semitones = self._fifths = 0  # from written to sounding pitch
+        self._key: tuple[int, str] | None = None
+        self._meter: tuple[int, int] | None = None
+        self._ending: frozenset[int] = frozenset()
+        self._starts_repeat = False
+        self._grace_lyrics: dict[int, Syllable] = {}
+        for measure in measures:
+            self._read_measure(measure)
+
+    def _read_measure(self, measure: Element) -> None:
+        bar = Bar(ending=self._ending, starts_repeat=self._starts_repeat)
+        self.bars.append(bar)
+        self._starts_repeat = False
+        self._time = self._onset = 0.0
+        for element in measure:
+            match element.tag:
+                case "note":
+                    self._read_note(element)
+                case "backup":
+                    self._time = max(0.0, self._time - self._quarters(element, "duration"))
+                case "forward":
+                    self._time += max(0.0, self._quarters(element, "duration"))
+                case "attributes":
+                    self._read_attributes(element)
+                case "harmony":
+                    self._add_chord(element, read_harmony(element))
+                case "direction" | "sound":
+                    self._read_direction(element, bar)
+                case "barline":
+                    self._read_barline(element, bar)
+            bar.length = max(bar.length, self._time)
+        if bar.length > MAX_BAR_LENGTH:
+            raise SlmgError(f"bar {len(self.bars)} lasts more than {MAX_BAR_LENGTH:,} quarter notes")
+        bar.meter, bar.key = self._meter, self._sounding_key()
+
+    def _quarters(self, element: Element, tag: str) -> float:
+        return number(element.findtext(tag)) / self._divisions
+
+    def _sounding_key(self) -> Key | None:
+        return self._key and key_of(self._key[0] + self._fifths, self._key[1])
+
+    def _read_attributes(self, attributes: Element) -> None:
+        self._divisions = number(attributes.findtext("divisions"), self._divisions)
+        if self._divisions < 1e-3:
+            raise SlmgError(f"bar {len(self.bars)} divides a quarter note into {self._divisions:g} parts")
+        if (fifths := attributes.findtext("key/fifths")) is not None:
+            self._key = round(number(fifths)), attributes.findtext("key/mode", "").strip()
+        if (time := attributes.find("time")) is not None:
+            self._meter = meter_of(time.findtext("beats", ""), time.findtext("beat-type", ""))
+        if (transpose := attributes.find("transpose")) is not None:
+            chromatic = round(number(transpose.findtext("chromatic")))
+            self._semitones = chromatic + 12 * round(number(transpose.findtext("octave-change")))
+            self._fifths = (7 * chromatic + 6) % 12 - 6
+
+    def _read_note(self, note: Element) -> None:
+        lyrics = self._read_lyrics(note)
+        if note.find("grace") is not None:
+            self._grace_lyrics = lyrics | self._grace_lyrics
+            return
+        duration = self._quarters(note, "duration")
+        in_chord = note.find("chord") is not None
+        if not in_chord:
+            self._onset = self._time
+            self._time += max(0.0, duration)
+        pitch = note.find("pitch")
+        is_cue = note.find("cue") is not None
+        if pitch is None or duration < 1e-4 or (is_cue and not lyrics):
+            return
+        tied = any(
+            tie.get("type") in ("start", "continue") for tag in ("tie", "tied") for tie in note.iter(tag)
+        )
+        written = WrittenNote(
+            self._onset, duration, self._read_pitch(pitch), tied, self._grace_lyrics | lyrics
+        )
+        self._grace_lyrics = {}
+        if not in_chord or not self.voices:
+            staff = note.findtext("staff", "1").strip()
+            self._voice = note.findtext("voice", "").strip() or staff
+            self.staves.setdefault(self._voice, staff)
+        notes = self.voices.setdefault(self._voice, defaultdict(list))[len(self.bars) - 1]
+        if notes and notes[-1].start == written.start:  # the top note of a chord is the melody
+            other = notes.pop()
+            lyrics = written.lyrics | other.lyrics
+            written = max(other, written, key=lambda note: note.pitch)
+            written.lyrics = lyrics
+        notes.append(written)
+
+    def _read_pitch(self, pitch: Element) -> int:
+        step = pitch.findtext("step", "").strip().upper()
+        if step not in LETTERS:
+            raise SlmgError(f"bar {len(self.bars)} has a note named {step[:20]!r}, not A to G")
+        octave = round(number(pitch.findtext("octave"), 4))
+        return 12 * (octave + 1) + LETTERS[step] + round(number(pitch.findtext("alter"))) + self._semitones
+
+    def _read_lyrics(self, note: Element) -> dict[int, Syllable]:
+        lyrics: dict[int, Syllable] = {}
+        for lyric in note.findall("lyric"):
+            if syllable := self._read_syllable(lyric):
+                row = _row(lyric.get("number") or lyric.get("name") or "1")
+                lyrics[max(lyrics) + 1 if row in lyrics else row] = syllable
+        return lyrics
+
+    def _read_syllable(self, lyric: Element) -> Syllable | None:
+        text = "".join(
+            " " if e.tag == "elision" else e.text or "" for e in lyric if e.tag in ("text", "elision")
+        )
+        kinds = [(syllabic.text or "").strip() for syllabic in lyric.findall("syllabic")] or [""]
+        joins, continues = kinds[0] in ("middle", "end"), kinds[-1] in ("begin", "middle")
+        extended = lyric.find("extend") is not None
+        if not self._verbatim:  # hyphens and extenders that were typed as text
+            typed = re.sub("[\ue550-\ue552]", " ", text).strip()  # the elision signs of music fonts
+            text = typed.strip(_HYPHENS + "_ ")
+            joins |= typed.startswith(tuple(_HYPHENS))
+            continues |= typed.endswith(tuple(_HYPHENS))
+            extended |= typed.endswith("_")
+        if not text:
+            return Syllable("") if extended or continues else None
+        ends_line = any(element.tag in ("end-line", "end-paragraph") for element in lyric)
+        return Syllable(text, continues, joins, extended, ends_line)
+
+    def _add_chord(self, element: Element, chord: ChordSymbol | None) -> None:
+        if chord:
+            start = self._time + self._quarters(element, "offset")
+            self.bars[-1].chords.append((start, str(chord.transposed(self._fifths))))
+
+    def _read_direction(self, direction: Element, bar: Bar) -> None:
+        sounds = list(direction.iter("sound"))
+        signs = {s for sound in sounds for name, s in _SOUND_SIGNS.items() if sound.get(name, "no") != "no"}
+        bar.signs |= signs
+        if not signs:  # what is only printed counts where nothing says how it is played
+            self._read_printed_signs(direction, bar)
+            for rehearsal in direction.iter("rehearsal"):
+                self._add_text(rehearsal.text or "", bar)
+            if words := "".join(words.text or "" for words in direction.iter("words")):
+                self._read_words(direction, words, bar)
+        tempos = [number(sound.get("tempo")) for sound in sounds]
+        tempos += [_metronome_tempo(metronome) for metronome in direction.iter("metronome")]
+        bar.tempo = bar.tempo or next(filter(None, tempos), None)
+
+    def _read_printed_signs(self, element: Element, bar: Bar) -> None:
+        if element.find(".//segno") is not None:
+            bar.signs.add(Sign.SEGNO)
+        if element.find(".//coda") is not None:
+            bar.signs.add(Sign.CODA)
+
+    def _add_text(self, text: str, bar: Bar) -> None:
+        if self._verbatim:
+            bar.labels.append((self._time, text))
+        else:
+            bar.add_text(self._time, text)
+
+    def _read_words(self, direction: Element, words: str, bar: Bar) -> None:
+        if self._verbatim:
+            return
+        bar.add_text(self._time, words)
+        if len(words.strip()) > 1:  # a chord typed as text; one letter is more likely a rehearsal mark
+            with suppress(SlmgError):
+                self._add_chord(direction, ChordSymbol.parse(words))
+
+    def _read_barline(self, barline: Element, bar: Bar) -> None:
+        self._read_printed_signs(barline, bar)
+        for ending in barline.findall("ending"):
+            if ending.get("type") == "start":
+                passes = ending_passes(ending.get("number", "")) | ending_passes(ending.text or "")
+                bar.ending = self._ending = passes
+            else:
+                self._ending = frozenset()
+        for repeat in barline.findall("repeat"):
+            if repeat.get("direction") == "backward":
+                bar.times = max(1, round(number(repeat.get("times"), 2)))
+                self._ending = frozenset()
+            elif barline.get("location") == "right" and self._time:
+                self._starts_repeat = True
+            else:
+                bar.starts_repeat = True
+
+
+def _row(name: str) -> int:
+    """The row of a lyric numbered "2", "part1verse2" or "chorus"."""
+    if re.search("chorus|refrain", name, re.IGNORECASE):
+        return CHORUS
+    numbers = re.findall("[0-9]{1,4}", name)
+    return int(numbers[-1]) if numbers else 1
+
+
+def _metronome_tempo(metronome: Element) -> float:
+    per_minute = re.search(r"[0-9]{1,4}(\.[0-9]+)?", metronome.findtext("per-minute", ""))
+    beat = NOTE_TYPES.get(metronome.findtext("beat-unit", "").strip(), 1.0)
+    dots = len(metronome.findall("beat-unit-dot"))
+    return float(per_minute[0]) * beat * (2 - 0.5**dots) if per_minute else 0.0

@@ -1,0 +1,98 @@
+"""The order in which bars are played: repeats, endings, D.C. and D.S., and named parts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.formats.notation.score import Bar, Sign
+from slmg_hf.formats.reading import MAX_UNROLLED_NOTES
+
+
+@dataclass(eq=False)
+class Passage:
+    """A repeat with its endings, or the bars between two repeats."""
+
+    bars: range
+    times: int  # as written
+    extra_times: int = 0  # for verses that the written passes leave over
+
+
+def find_passages(bars: Sequence[Bar]) -> list[Passage]:
+    starts = [0]
+    for at, (before, bar) in enumerate(pairwise(bars), start=1):
+        closed = bool(before.times or before.ending) and not bar.ending
+        if closed or bar.starts_repeat or (bar.part and not bar.ending):
+            starts.append(at)
+    spans = [range(first, end) for first, end in pairwise([*starts, len(bars)])]
+    return [Passage(span, _times([bars[at] for at in span])) for span in spans]
+
+
+def _times(bars: list[Bar]) -> int:
+    if not any(bar.times for bar in bars):
+        return 1
+    if last := max(max(bar.ending, default=0) for bar in bars):
+        return last + any(bar.times and last in bar.ending for bar in bars)
+    return max(bar.times for bar in bars)
+
+
+def check_unrolled(size: int) -> None:
+    if size > MAX_UNROLLED_NOTES:
+        raise SlmgError(f"its repeats and verses unroll to more than {MAX_UNROLLED_NOTES:,} notes, the limit")
+
+
+def play_order(bars: Sequence[Bar], passages: Sequence[Passage], part_order: str = "") -> list[int]:
+    """The index of each bar, as often as it is played in one run through the score."""
+    passage_of = [passage for passage in passages for _ in passage.bars]
+    order, size = [], 0
+    for span in _part_spans(bars, part_order):
+        for at, is_played in _walk(bars, passage_of, span):
+            size += max(1, len(bars[at].notes) + len(bars[at].chords) + len(bars[at].labels))
+            check_unrolled(size)
+            if is_played:
+                order.append(at)
+    return order
+
+
+def _part_spans(bars: Sequence[Bar], part_order: str) -> list[range]:
+    starts = [at for at, bar in enumerate(bars) if bar.part]
+    spans = {bars[first].part: range(first, end) for first, end in pairwise([*starts, len(bars)])}
+    ordered = [spans[part] for part in part_order if part in spans]
+    return [range(starts[0]), *ordered] if ordered else [range(len(bars))]
+
+
+def _walk(bars: Sequence[Bar], passage_of: Sequence[Passage], span: range) -> Iterator[tuple[int, bool]]:
+    """Each bar that the player comes to, and whether it is played. After a jump, repeats are not taken."""
+    segno = next((at for at in span if Sign.SEGNO in bars[at].signs), span.start)
+    to_coda, coda = _find_coda(bars, span)
+    at, turn, jumps_taken, returning = span.start, 1, set(), False
+    while at in span:
+        bar, passage = bars[at], passage_of[at]
+        is_last = returning or turn >= passage.times + passage.extra_times
+        written_turn = passage.times if is_last else min(turn, passage.times - 1)
+        is_played = not bar.ending or written_turn in bar.ending or passage.times == 1
+        yield at, is_played
+        jumps = is_played and bar.signs & {Sign.DA_CAPO, Sign.DAL_SEGNO}
+        if returning and Sign.FINE in bar.signs and is_played:
+            return
+        if returning and at == to_coda:
+            at, turn, returning = coda, 1, False
+        elif is_played and bar.times and not is_last:
+            at, turn = max(passage.bars.start, span.start), turn + 1
+        elif jumps and at not in jumps_taken:
+            jumps_taken.add(at)
+            at, returning = segno if Sign.DAL_SEGNO in bar.signs else span.start, True
+        else:
+            returning &= not jumps
+            at += 1
+            turn = turn if at in passage.bars else 1
+
+
+def _find_coda(bars: Sequence[Bar], span: range) -> tuple[int | None, int]:
+    """The bar after which the player leaves for the coda, and the coda's first bar."""
+    codas = [at for at in span if Sign.CODA in bars[at].signs]
+    leaves = [at for at in span if Sign.TO_CODA in bars[at].signs] or codas[:-1]
+    jumps = [at for at in span if bars[at].signs & {Sign.DA_CAPO, Sign.DAL_SEGNO}]
+    if not jumps or not (leaves := leaves or codas) or leaves[0] > jumps[-1]:
+        return None, 0
+    return leaves[0], next((at for at in codas if at > jumps[-1]), jumps[-1] + 1)

@@ -1,0 +1,140 @@
+"""A score as it is written, before its repeats and verses are unrolled. Times are in quarter notes."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.formats.reading import MAX_NOTES
+from slmg_hf.music.chords import ORDER_OF_SHARPS
+from slmg_hf.music.key import Key
+
+CHORUS = 0  # the row of words that belongs to no one verse; verses count from 1
+MAX_BAR_LENGTH = 100_000
+
+# How many sharps each mode has, against the major key on the same tonic.
+MODE_FIFTHS = {"maj": 0, "ion": 0, "lyd": 1, "mix": -1, "dor": -2, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
+
+
+class Sign(Enum):
+    """A direction to the player. SEGNO and CODA stand at a bar's start, and the others at its end."""
+
+    SEGNO = auto()
+    CODA = auto()
+    TO_CODA = auto()
+    FINE = auto()
+    DA_CAPO = auto()
+    DAL_SEGNO = auto()
+
+
+_SIGN_WORDS = {
+    Sign.DA_CAPO: r"\bD\. ?C(\b|(?=al))|^DC\b|\bda ?capo",
+    Sign.DAL_SEGNO: r"\bD\. ?S(\b|(?=al))|^DS\b|\bdal ?segno",
+    Sign.TO_CODA: r"^(to|al|da) ?coda",
+    Sign.CODA: r"^\W*coda\W*$|^𝄌$",
+    Sign.SEGNO: r"^(segno|𝄋)$",
+    Sign.FINE: r"^\W*fine\W*$",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Syllable:
+    text: str  # "" where the syllable before is held
+    continues: bool = False  # a hyphen follows
+    joins: bool = False  # a hyphen comes before
+    extended: bool = False  # an extender line follows
+    ends_line: bool = False
+
+
+@dataclass(slots=True)
+class WrittenNote:
+    start: float  # from the start of its bar
+    duration: float
+    pitch: int
+    tied: bool = False  # to the next note
+    lyrics: dict[int, Syllable] = field(default_factory=dict)  # by row
+    starts_row: bool = False  # a printed row of words begins here
+    optional: bool = False  # sung only in the verses that give it a syllable
+
+
+@dataclass(slots=True)
+class Bar:
+    """The music between two bar lines or repeat signs. It may be shorter than its metre."""
+
+    length: float = 0.0
+    notes: list[WrittenNote] = field(default_factory=list)
+    meter: tuple[int, int] | None = None
+    key: Key | None = None
+    tempo: float | None = None  # only where it is marked
+    chords: list[tuple[float, str]] = field(default_factory=list)
+    labels: list[tuple[float, str]] = field(default_factory=list)  # texts that may name a section
+    starts_repeat: bool = False
+    times: int = 0  # how often the repeat that ends here is played
+    ending: frozenset[int] = frozenset()  # the passes that take this bar, if not all
+    signs: set[Sign] = field(default_factory=set)
+    part: str = ""  # the letter of the part that begins here
+
+    def add_text(self, start: float, text: str) -> None:
+        """Take a text above the staff as a sign if it is one, and else as a label."""
+        for sign, words in _SIGN_WORDS.items():
+            if re.search(words, text.strip(), re.IGNORECASE):
+                self.signs.add(sign)
+                return
+        self.labels.append((start, text))
+
+
+@dataclass
+class Voice:
+    """A line of single notes that could be the melody."""
+
+    names: tuple[str, ...]  # those that a user may call it by, the fullest first
+    bars: list[Bar]
+
+    @property
+    def notes(self) -> list[WrittenNote]:
+        return [note for bar in self.bars for note in bar.notes]
+
+    @property
+    def sung_notes(self) -> int:
+        return sum(any(syllable.text for syllable in note.lyrics.values()) for note in self.notes)
+
+
+@dataclass
+class Score:
+    title: str
+    voices: list[Voice]
+    voice_noun: str  # what the format calls a voice
+    part_order: str = ""  # such as "ABAB"
+    extras: str = ""  # see extras.py
+    notices: list[str] = field(default_factory=list)
+
+
+def check_size(notes: int) -> None:
+    if notes > MAX_NOTES:
+        raise SlmgError(f"has more than {MAX_NOTES:,} notes, rests and bars, which is the limit")
+
+
+def key_of(fifths: int, mode: str) -> Key:
+    """The major or minor key on the tonic that a signature has in `mode`: D dorian gives D minor."""
+    shift = MODE_FIFTHS.get(mode[:3].lower(), 0)
+    minor = shift < -1
+    fifths -= shift + 3 * minor
+    return Key(fifths if abs(fifths) <= 7 else (fifths + 6) % 12 - 6, "minor" if minor else "major")
+
+
+def signature(fifths: int) -> dict[str, int]:
+    """The semitones by which a key signature raises each letter."""
+    return {letter: (fifths + 6 - place) // 7 for place, letter in enumerate(ORDER_OF_SHARPS)}
+
+
+def meter_of(beats: str, unit: str) -> tuple[int, int] | None:
+    """A time signature such as "2+3" over "8", or None if a Song cannot have it."""
+    count = sum(int(number[:4]) for number in re.findall("[0-9]+", beats))
+    is_valid = 1 <= count <= 64 and unit.strip() in ("1", "2", "4", "8", "16", "32")
+    return (count, int(unit)) if is_valid else None
+
+
+def ending_passes(text: str) -> frozenset[int]:
+    """The passes that the number of an ending names: "1, 3" or "1-3"."""
+    spans = re.findall(r"([0-9]{1,2})(?:\.? ?[-–] ?([0-9]{1,2}))?", text[:200])
+    return frozenset(n for first, last in spans for n in range(int(first), int(last or first) + 1) if n)

@@ -1,0 +1,131 @@
+"""Played bars to sung events: their times, ties and melismas."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from slmg_hf.formats.notation.score import Syllable
+from slmg_hf.formats.notation.verses import PlayedBar
+from slmg_hf.formats.words import Sung
+
+_GRID = 40_320  # parts of a quarter note: every usual note value and tuplet is a whole number of them
+_NEAR = 0.004  # quarter notes; programs round the lengths of tuplets
+_LONGEST_MELISMA = 12  # notes, where no hyphen or extender shows it
+_NUMBERED = re.compile(r"\d{1,2}\.")
+
+
+@dataclass(slots=True)
+class Event:
+    """A note as it sounds, with its ties joined."""
+
+    start: float
+    end: float
+    pitch: int
+    syllable: Syllable | None
+    starts_verse: bool
+    starts_row: bool
+
+    @property
+    def text(self) -> str:
+        return self.syllable.text if self.syllable else ""
+
+
+def snap(time: float) -> float:
+    """Undo the error that adding thirds and fifths leaves in a float."""
+    return round(time * _GRID) / _GRID
+
+
+def bar_times(played: Sequence[PlayedBar], bar_length: float | None) -> list[float]:
+    """When each bar starts, with 0 on a bar line. Every verse takes its upbeat on the same beat."""
+    upbeat = _upbeat_start(played, bar_length) if bar_length else 0.0
+    times: list[float] = []
+    time = sounding = upbeat
+    for step in played:
+        if times and step.index == 0 and bar_length and (upbeat or step.starts_verse):
+            earliest = max(sounding, times[-1] + _NEAR * 2)
+            time = upbeat + bar_length * math.ceil((earliest - upbeat - _NEAR) / bar_length)
+        times.append(time)
+        sounding = max([sounding, *(time + note.start + note.duration for note in step.bar.notes)])
+        time = snap(time + step.bar.length)
+    return times
+
+
+def _upbeat_start(played: Sequence[PlayedBar], bar_length: float) -> float:
+    """Where in a bar the music must begin, for its first full bar to start on a bar line."""
+    lengths = [step.bar.length for step in played]
+    full = next((at for at, length in enumerate(lengths) if abs(length - bar_length) < _NEAR), None)
+    if full is None:
+        full = int(len(lengths) > 1 and lengths[0] < bar_length)
+    return snap(-sum(lengths[:full])) % bar_length
+
+
+def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Event]:
+    """The notes that sound. A tied note that has a syllable of its own is sung again."""
+    events: list[Event] = []
+    tied = verse = row = False
+    previous = -1
+    for step, time in zip(played, times, strict=True):
+        verse |= step.starts_verse or step.index == 0
+        row |= step.index <= previous
+        previous = step.index
+        for note, syllable in zip(step.bar.notes, step.syllables, strict=True):
+            start = time + note.start
+            event = Event(start, start + note.duration, note.pitch, syllable, verse, row or note.starts_row)
+            if note.optional and not event.text:
+                continue
+            last = events[-1] if events else event
+            if tied and not event.text and last.pitch == note.pitch and abs(last.end - start) < _NEAR:
+                last.end = event.end
+            else:
+                events.append(event)
+                verse = row = False
+            tied = note.tied
+    return events
+
+
+def without_interludes(events: Sequence[Event]) -> list[Event]:
+    """Leave out the notes that are played and not sung: those that no syllable reaches."""
+    syllables = [at for at, event in enumerate(events) if event.text]
+    if not syllables:
+        return list(events)
+    kept: list[Event] = []
+    done = 0
+    for at, end in zip(syllables, [*syllables[1:], len(events)], strict=True):
+        verse = any(event.starts_verse for event in events[done : at + 1])
+        kept.append(replace(events[at], starts_verse=True) if verse else events[at])
+        melisma = list(_melisma(events[at], events[at + 1 : end]))
+        kept += melisma
+        done = at + 1 + len(melisma)
+    return kept
+
+
+def _melisma(first: Event, following: Sequence[Event]) -> Iterator[Event]:
+    assert first.syllable
+    reach, end = 0, first.end
+    for event in following:
+        after_rest = event.start - end > _NEAR
+        if event.starts_verse or (after_rest and not (first.syllable.continues or event.syllable)):
+            break
+        reach, end = reach + 1, event.end
+    is_shown = first.syllable.continues or first.syllable.extended or any(e.syllable for e in following[:1])
+    if is_shown or reach <= _LONGEST_MELISMA:
+        yield from following[:reach]
+
+
+def to_sung(events: Sequence[Event]) -> list[Sung]:
+    """Mark where words begin, and the lines that the score shows."""
+    row_starts = [event.text.lstrip("\"'‘’“(")[:1] for event in events if event.starts_row and event.text]
+    rows_are_lines = sum(not letter.islower() for letter in row_starts) >= 0.8 * len(row_starts) > 1
+    sung, before = [], Syllable("")
+    for event in events:
+        word = line = False
+        if event.syllable and event.text:
+            word = not (before.continues or event.syllable.joins)
+            line = before.ends_line or bool(_NUMBERED.match(event.text))
+            line |= word and event.starts_row and rows_are_lines
+            before = event.syllable
+        start, duration = snap(event.start), snap(event.end - event.start)
+        line |= event.starts_verse
+        sung.append(Sung(event.text, event.pitch, start, duration, word, line, event.starts_row))
+    return sung

@@ -1,0 +1,118 @@
+"""Which row of words is sung on each pass, and how many passes the verses need."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from slmg_hf.formats.notation.repeats import Passage, check_unrolled, find_passages, play_order
+from slmg_hf.formats.notation.score import CHORUS, Bar, Syllable, WrittenNote
+
+_SHORTEST_VERSE = 12  # syllables; a shorter row beside a full one only varies a few words
+_SHORTEST_REFRAIN = 3  # syllables; a shorter gap in a verse is a melisma
+
+
+@dataclass(slots=True)
+class PlayedBar:
+    index: int
+    bar: Bar
+    syllables: list[Syllable | None]  # one for each note
+    starts_verse: bool = False
+
+
+def unroll(bars: Sequence[Bar], part_order: str = "") -> list[PlayedBar]:
+    """The bars as they are sung, verse after verse."""
+    passages = find_passages(bars)
+    verses = _verse_rows(bars, passages)
+    runs = _make_room(bars, verses, play_order(bars, passages, part_order))
+    order = play_order(bars, passages, part_order)
+    check_unrolled(runs * sum(max(1, len(bars[at].notes) + len(bars[at].chords)) for at in order))
+    passage_of = [passage for passage in passages for _ in passage.bars]
+    played: list[PlayedBar] = []
+    visits: Counter[int] = Counter()
+    for run in range(runs):
+        first, turn = len(played), 0
+        for indices in _stretches(order, passage_of):
+            rows = verses[passage_of[indices[0]]]
+            turns = []
+            for at in indices:
+                turn = turn if bars[at].ending else run if len(rows) == runs > 1 else visits[at]
+                visits[at] += 1
+                turns += [turn] * len(bars[at].notes)
+            chosen = iter(_choose([note for at in indices for note in bars[at].notes], turns, rows))
+            played += [PlayedBar(at, bars[at], [next(chosen) for _ in bars[at].notes]) for at in indices]
+        if runs > 1 and order:
+            played[first].starts_verse = True
+    return played
+
+
+def _stretches(order: list[int], passage_of: list[Passage]) -> Iterator[list[int]]:
+    """Divide the played bars into single passes through one passage."""
+    stretch: list[int] = []
+    for at in order:
+        if stretch and (at <= stretch[-1] or passage_of[at] is not passage_of[stretch[-1]]):
+            yield stretch
+            stretch = []
+        stretch.append(at)
+    if stretch:
+        yield stretch
+
+
+def _rows(note: WrittenNote) -> list[int]:
+    return [row for row, syllable in note.lyrics.items() if syllable.text]
+
+
+def _verse_rows(bars: Sequence[Bar], passages: list[Passage]) -> dict[Passage, list[int]]:
+    """The rows of each passage that are verses. Rows that never share a note are one text."""
+    verses = {}
+    for passage in passages:
+        rows_of_notes = [_rows(note) for at in passage.bars for note in bars[at].notes]
+        sizes = Counter(row for rows in rows_of_notes for row in rows)
+        stacked = Counter(row for rows in rows_of_notes if len(rows) > 1 for row in rows if row != CHORUS)
+        enough = min(_SHORTEST_VERSE, max(sizes.values(), default=0) / 2)
+        found = sorted(row for row, size in stacked.items() if size >= enough)
+        verses[passage] = found or [max(sizes, key=sizes.__getitem__, default=1)]
+    return verses
+
+
+def _make_room(bars: Sequence[Bar], verses: dict[Passage, list[int]], order: list[int]) -> int:
+    """Give repeats the further passes that their verses need, and return how often the whole is sung."""
+    visits = Counter(order)
+    sizes = {p: sum(bool(note.lyrics) for at in p.bars for note in bars[at].notes) for p in verses}
+    sung_after, longest = sum(sizes.values()), max(sizes.values())
+    runs, repeats = 1, []
+    for passage, rows in verses.items():
+        sung_after -= sizes[passage]
+        stacked = [at for at in passage.bars if any(len(note.lyrics) > 1 for note in bars[at].notes)]
+        passes = max((visits[at] for at in stacked), default=0)
+        if not passes or sizes[passage] < min(_SHORTEST_VERSE, longest / 2):  # an upbeat, or a tag
+            continue
+        if passage.times == 1 or (len(rows) % passes == 0 and sung_after >= 2 * _SHORTEST_VERSE):
+            runs = max(runs, math.ceil(len(rows) / passes))
+        else:
+            repeats.append((passage, passes))
+    for passage, passes in repeats:
+        passage.extra_times = max(0, math.ceil(len(verses[passage]) / runs) - passes)
+    return runs
+
+
+def _choose(notes: list[WrittenNote], turns: list[int], rows: list[int]) -> list[Syllable | None]:
+    """The syllable of each note in one pass. Where its verse leaves a gap, a refrain may fill it."""
+    chosen = [note.lyrics.get(rows[turn % len(rows)]) for note, turn in zip(notes, turns, strict=True)]
+    gaps = [list(gap) for is_gap, gap in groupby(range(len(notes)), lambda at: not chosen[at]) if is_gap]
+    for gap in gaps:
+        sizes = Counter(row for at in gap for row in _rows(notes[at]))
+        most = max(sizes.values(), default=0)
+        needed = 1 if len(gap) == len(notes) or len(rows) == 1 or CHORUS in sizes else _SHORTEST_REFRAIN
+        if most < needed - (gap[-1] == len(notes) - 1) or not most:
+            continue
+        others = sorted(row for row, size in sizes.items() if 2 * size > most)
+        row = others[turns[gap[0]] % len(others)]
+        before = notes[gap[0] - 1].lyrics.get(row) if gap[0] else None
+        inside_word = bool(before and before.continues)  # the rest of another verse's word is not sung
+        for at in gap:
+            if syllable := notes[at].lyrics.get(row):
+                chosen[at] = None if inside_word else syllable
+                inside_word &= syllable.continues or not syllable.text
+    return chosen
