@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slmg_hf.errors import SlmgError
-from slmg_hf.files import naming, write_file
+from slmg_hf.files import decode_text, naming, write_file
 from slmg_hf.formats.reading import MAX_FILE_BYTES, Reading
 from slmg_hf.song import Song
 
@@ -79,7 +79,7 @@ def read_file(path: str | PathLike[str], track: str | int | None = None) -> list
         except LyricOnlyError as error:
             lyric_only = error  # raised outside `naming`, which would not keep its class
         else:
-            return readings
+            return [_with_lyric_file(readings[0], path)] if len(readings) == 1 else readings
     raise LyricOnlyError(f"{path}: {lyric_only}")
 
 
@@ -90,7 +90,10 @@ def read_songs(path: str | PathLike[str], track: str | int | None = None) -> lis
 
 def check_writable(path_or_extension: str | PathLike[str]) -> str:
     """The extension of "song.mid", ".mid" or "mid". One that cannot be written is an error."""
-    extension = "." + Path(path_or_extension).name.rpartition(".")[2].lower()
+    is_bare = isinstance(path_or_extension, str) and path_or_extension.lstrip(".").isalnum()
+    extension = (
+        f".{path_or_extension}".replace("..", ".") if is_bare else Path(path_or_extension).suffix
+    ).lower()
     if extension not in WRITABLE:
         raise SlmgError(f"{path_or_extension}: cannot write this format: use {', '.join(WRITABLE)}")
     return extension
@@ -104,7 +107,7 @@ def to_bytes(song: Song, format: str) -> bytes:
 
 def write_song(song: Song, path: str | PathLike[str]) -> None:
     """Write the file whole, or not at all."""
-    extension = check_writable(path)
+    extension = check_writable(Path(path))
     with naming(Path(path)):
         data = to_bytes(song, extension)
     write_file(Path(path), data)
@@ -144,3 +147,25 @@ def _read(data: bytes, extension: str, track: str | None) -> list[Reading]:
                     raise SlmgError(f"is {kind}, not {extension}: name it {right_extension}") from error
                 break
         raise
+
+
+def _with_lyric_file(reading: Reading, path: Path) -> Reading:
+    """Give a wordless tune the words of the plain .txt file beside it, if there is one and they fit."""
+    beside = [each for suffix in (".txt", ".TXT") if (each := path.with_suffix(suffix)).is_file()]
+    if not beside or beside[0] == path or any(note.syllable for note in reading.song.notes):
+        return reading
+    from slmg_hf.formats.align import align
+    from slmg_hf.formats.ultrastar import is_ultrastar
+    from slmg_hf.text.sheet import read_sheet
+
+    try:
+        with naming(beside[0].name):
+            text = decode_text(_load(beside[0]))
+            if is_ultrastar(text):
+                return reading
+            alignment = align(reading.song, read_sheet(text))
+            if not alignment.is_singable:
+                raise SlmgError(f"does not fit the tune ({alignment})")
+    except SlmgError as error:
+        return Reading(reading.song, (*reading.notices, f"left the tune without words: {error}"))
+    return Reading(alignment.song, (*reading.notices, f"aligned the words of {beside[0].name}, {alignment}"))

@@ -9,7 +9,13 @@ from collections.abc import Iterable
 from typing import Any
 
 _PREFIX = b"\x7dslmg"  # 7D is the manufacturer ID for non-commercial use
-_KINDS = {"digest": int, "lines": list, "lyrics": str, "sentiment": str | None, "origin": dict}
+_KINDS: dict[str, list[type]] = {
+    "digest": [int],
+    "lines": [list],
+    "lyrics": [str],
+    "sentiment": [str, type(None)],
+    "origin": [dict],
+}
 GUARD = "\u2060"  # of no width: keeps the edge of a syllable from being read as a mark
 
 
@@ -28,8 +34,6 @@ def unpack(data: bytes) -> dict[str, Any] | None:
         fields = json.loads(data.removeprefix(_PREFIX)) if data.startswith(_PREFIX) else None
     except (ValueError, RecursionError):
         return None
-    sound = isinstance(fields, dict) and all(
-        isinstance(fields.get(key, ...), kind)  # type: ignore[arg-type]
-        for key, kind in _KINDS.items()
-    )
-    return fields if sound and all(isinstance(at, int) for at in fields["lines"]) else None  # type: ignore[index]
+    if not isinstance(fields, dict) or any(type(fields.get(key, ...)) not in _KINDS[key] for key in _KINDS):
+        return None
+    return fields if all(isinstance(at, int) for at in fields["lines"]) else None

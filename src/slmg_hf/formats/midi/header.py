@@ -1,0 +1,146 @@
+"""What a MIDI file says of the whole song: title, key, metre, tempo, chord symbols and sections."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeVar
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.formats.midi.events import DRUM_CHANNEL, Events, Voice, decode_or_skip
+from slmg_hf.music.chords import ChordSymbol
+from slmg_hf.music.key import Key, key_scores
+from slmg_hf.song import Note, Section
+from slmg_hf.text.sheet import section_name
+
+T = TypeVar("T")
+
+_NO_TITLE = re.compile(
+    r"(?i)(?:control|master|tempo|conductor|new|midi|soft)? ?(?:track|map|karaoke)? ?\d*"
+    r"|untitled.*|words|.*\.mid"
+)
+_DEFAULT_KEY_BONUS, _WRITTEN_MODE_BONUS, _STRAY_NOTES = 0.1, 0.1, 0.03
+
+
+def find_title(events: Events) -> str:
+    for (_, kind), timed in events.texts.items():
+        for _, text in timed[:50] if kind != "marker" else ():
+            if match := re.match(rb"@T(.*\S)|(?:\{@\w+\})?\{#(?i:title)=([^}]+)", text):
+                return decode_or_skip([match[1] or match[2]])[0].strip()
+    # The first track's name is the song's, unless that track is one part among others.
+    is_part = any(voice.track == 0 for voice in events.voices) and events.voices[-1].track > 0
+    name = "" if is_part or len(set(events.names.get(0, ()))) > 1 else events.name(0)
+    return "" if _NO_TITLE.fullmatch(name) else name
+
+
+def _prevailing(changes: Sequence[tuple[int, T]], ticks: Sequence[int], default: T) -> tuple[int, T, int]:
+    """The value that holds for the most notes, the tick at which it first does, and how many others do."""
+    changes = changes or [(0, default)]
+    times = [tick for tick, _ in changes]
+    held = [changes[max(0, bisect_right(times, tick) - 1)] for tick in ticks]
+    counts = Counter(value for _, value in held)
+    best = counts.most_common(1)[0][0]
+    return next(tick for tick, value in held if value == best), best, len(counts) - 1
+
+
+def beats_a_minute(microseconds: int) -> float:
+    """The shortest decimal that a sequencer would store as this length of a beat."""
+    exact = min(1000, max(4, 6e7 / microseconds))
+    return next((near for n in range(6) if abs(6e7 / (near := round(exact, n)) - microseconds) < 1), exact)
+
+
+def find_tempo(events: Events, ticks: Sequence[int], notices: list[str]) -> float:
+    _, microseconds, others = _prevailing(events.tempos, ticks, 500_000)
+    tempo = beats_a_minute(microseconds)
+    notices += [f"left out changes of tempo, and kept the commonest, {tempo:.0f}"] * bool(others)
+    return tempo
+
+
+def find_meter(events: Events, ticks: Sequence[int], notices: list[str]) -> tuple[tuple[int, int], float]:
+    """The metre, and the delay that puts its bar lines on the song's, as after a short first bar."""
+    since, (beats, unit), others = _prevailing(events.meters, ticks, (4, 4))
+    notices += [f"left out changes of metre, and kept the commonest, {beats}/{unit}"] * bool(others)
+    start = round(since / events.resolution * 8) / 8
+    return (beats, unit), -start % (4 * beats / unit)
+
+
+def find_key(events: Events, voice: Voice, ticks: Sequence[int], notices: list[str]) -> Key:
+    """The written key, where the notes bear it out. C major is what a DAW writes when nobody chose."""
+    changes = events.keys.get(voice.track) or next(iter(events.keys.values()), [])
+    _, name, others = _prevailing(changes, ticks, "C")
+    written = Key.parse(name)
+    notes = [
+        note
+        for each in events.voices
+        if each.channel != DRUM_CHANNEL or each is voice
+        for note in each.notes[:2000]
+    ]
+    end = max(note.end for note in notes) - events.resolution / 4
+    bass = min((note for note in notes if note.end >= end), key=lambda note: note.pitch)
+    notes += [*voice.notes[:2000], bass]  # the melody counts twice, and the last chord stands on the tonic
+    pitches = [note.pitch for note in notes]
+    scores = key_scores(pitches, [max(1, note.end - note.start) for note in notes])
+    scores[Key()] += _DEFAULT_KEY_BONUS * (written == Key())
+    key = max(scores, key=scores.__getitem__)
+    classes = Counter(pitch % 12 for pitch in pitches)
+
+    def share(key: Key) -> float:
+        return sum(classes[step] for step in key.scale) / len(pitches)
+
+    if written != Key() and share(written) >= share(key) - _STRAY_NOTES:
+        relative = Key(written.fifths, "minor")  # many programs write only the sharps or flats
+        gain = scores[Key.on(relative.tonic, "minor")] - scores[Key.on(written.tonic, written.mode)]
+        key = relative if gain > _WRITTEN_MODE_BONUS else written
+    if others:
+        notices.append(f"left out changes of key, and kept {key}")
+    elif changes and key != written:
+        notices.append(f"the file says {written}, but its notes are in {key}")
+    return key
+
+
+def _chord(text: str) -> str | None:
+    try:
+        return str(ChordSymbol.parse(text.strip("%[]() "))) if len(text) < 30 else None
+    except SlmgError:
+        return None
+
+
+def is_chord_track(events: Events, track: int, texts: Sequence[str]) -> bool:
+    """Whether texts are chord symbols. Bare letters alone may be rehearsal marks."""
+    texts = [text for text in texts[:50] if text.strip() and not section_name(text)]
+    chords = [text.strip() for text in texts if _chord(text)]
+    is_named = "chord" in events.name(track).lower()
+    telling = is_named or any(not re.fullmatch("[A-G][1-4]?", chord) for chord in chords)
+    return telling and len(chords) >= 0.8 * len(texts) > 0
+
+
+def find_chords(events: Events) -> list[tuple[float, str]]:
+    """The longest series of symbols: events of their own, or "%Am" or "[Am]" among the words."""
+    found: list[list[tuple[float, str]]] = [[]]
+    for (track, kind), timed in events.texts.items():
+        texts = decode_or_skip([text for _, text in timed])
+        if kind == "lyrics" or not is_chord_track(events, track, texts):
+            matches = (re.match(r"%([A-G]\S*)\s*$|\W{0,3}\[([A-G][^\]]*)\]", text) for text in texts)
+            texts = [match[1] or match[2] if match and kind != "marker" else "" for match in matches]
+        symbols = {text: _chord(text) for text in set(texts) if text}
+        at = {
+            tick: symbol
+            for (tick, _), text in zip(timed, texts, strict=True)
+            if (symbol := symbols.get(text))
+        }
+        found.append([(tick / events.resolution, symbol) for tick, symbol in at.items()])
+    return max(found, key=len)
+
+
+def find_markers(events: Events) -> list[tuple[float, str]]:
+    """The markers that name a section."""
+    timed = sorted(each for (_, kind), texts in events.texts.items() if kind == "marker" for each in texts)
+    names = map(section_name, decode_or_skip([text[:50] for _, text in timed]))
+    return [(tick / events.resolution, name) for (tick, _), name in zip(timed, names, strict=True) if name]
+
+
+def to_sections(markers: Sequence[tuple[float, str]], notes: Sequence[Note], bar: float) -> list[Section]:
+    """A marker stands on a bar line, so its section's first line may begin up to a bar sooner."""
+    starts = list({note.line: note.start for note in reversed(notes)}.values())[::-1]
+    names = {bisect_right(starts, time - 0.75 * bar): name for time, name in markers}
+    return [Section(name, line) for line, name in names.items() if line < len(starts)]

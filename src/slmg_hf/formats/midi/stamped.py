@@ -1,0 +1,66 @@
+"""Reading a file that this package wrote, exactly: nothing is chosen, quantised or tidied."""
+
+from slmg_hf.formats.midi import stamp
+from slmg_hf.formats.midi.events import Events
+from slmg_hf.formats.midi.header import beats_a_minute
+from slmg_hf.formats.midi.writer import CHORD_TRACK, RESOLUTION
+from slmg_hf.formats.words import Sung, to_notes
+from slmg_hf.music.key import Key
+from slmg_hf.song import Chord, Section, Song
+
+
+def read_stamped(events: Events) -> Song | None:
+    """The song, or None if the file has no stamp or has been edited since."""
+    extras, voice = events.stamp, events.voices[0]
+    is_karaoke = (voice.track, "lyrics") not in events.texts
+    words = events.texts.get((1, "text"), [])[2:] if is_karaoke else events.texts[voice.track, "lyrics"]
+    if not extras or extras["digest"] != stamp.digest(voice.notes, (text for _, text in words)):
+        return None
+    if (
+        events.resolution != RESOLUTION
+        or not len(events.keys[0]) == len(events.meters) == len(events.tempos) == 1
+    ):
+        return None
+    try:
+        texts = {tick: text.decode() for tick, text in words}
+        title = b"".join(events.names[0][:1]).decode()
+        markers = [(tick, text.decode()) for tick, text in events.texts.get((0, "marker"), ())]
+        chords = [
+            Chord(text.decode(), tick / RESOLUTION)
+            for (track, _), timed in events.texts.items()
+            for tick, text in timed
+            if track > voice.track and events.name(track) == CHORD_TRACK
+        ]
+    except UnicodeDecodeError:
+        return None
+    sung, line_starts, word_ended = [], set(extras["lines"]), True
+    for at, (start, end, pitch) in enumerate(voice.notes):
+        text = texts.get(start, "")
+        syllable = text.lstrip(" /\\") if is_karaoke else text.rstrip(" \r\n")
+        starts_word = syllable != text if is_karaoke else word_ended
+        word_ended = syllable != text if text else word_ended
+        syllable = syllable.removeprefix(stamp.GUARD).removesuffix(stamp.GUARD)
+        sung.append(
+            Sung(
+                syllable,
+                pitch,
+                start / RESOLUTION,
+                (end - start) / RESOLUTION,
+                starts_word,
+                at in line_starts,
+            )
+        )
+    notes = to_notes(sung, infer_lines=False, verbatim=True)
+    lines = {round(note.start * RESOLUTION): note.line for note in notes}
+    return Song(
+        notes,
+        title=title,
+        sentiment=extras["sentiment"],
+        key=str(Key.parse(events.keys[0][0][1])),
+        meter=events.meters[0][1],
+        tempo=beats_a_minute(events.tempos[0][1]),
+        chords=chords,
+        sections=[Section(name, lines[tick]) for tick, name in markers if tick in lines],
+        lyrics=extras["lyrics"],
+        origin=extras["origin"],
+    )

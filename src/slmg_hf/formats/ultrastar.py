@@ -1,0 +1,180 @@
+"""UltraStar karaoke files: a header of #KEY:value lines, then a line for each note."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from statistics import median
+
+from slmg_hf.errors import SlmgError
+from slmg_hf.files import decode_text
+from slmg_hf.formats import LyricOnlyError, timing
+from slmg_hf.formats.marks import UNMARKED_NOTICE, find_words
+from slmg_hf.formats.reading import MAX_UNROLLED_NOTES, Reading
+from slmg_hf.formats.tracks import choose_track, track_label
+from slmg_hf.formats.words import Sung, to_notes
+from slmg_hf.music.key import find_key
+from slmg_hf.song import Song
+
+_SIGN = re.compile(r"(?i)(?:^|[\r\n])[ \t]{0,9}(?:# ?(?:BPM|MP3|GAP|AUDIO|VERSION) ?:|[:*] \d+ \d+ -?\d+ )")
+_HEADER = re.compile(r"#\s*([^:]*?)\s*:(.*)")
+_NOTE = re.compile(r"([^\s\d#-])\s*(-?\d{1,7})\s+(\d{1,7})\s+(-?\d{1,3})(?:\s(.*))?")
+_BREAK = re.compile(r"-\s*(?:(-?\d{1,7})(?:\s+(-?\d{1,7}))?)?\s*")
+_UNPITCHED = "FRG"  # freestyle, rap and golden rap
+_FASTEST = 200  # files multiply the real tempo, to place notes more finely
+_MAX_LINES = 2 * MAX_UNROLLED_NOTES
+
+
+@dataclass(frozen=True, slots=True)
+class _Note:
+    kind: str
+    start: int
+    length: int
+    pitch: int
+    text: str
+    starts_line: bool
+
+
+def is_ultrastar(text: str) -> bool:
+    """Whether a .txt file is UltraStar rather than a lyric, which may have a #TITLE line too."""
+    has_notes = re.search(r"[\r\n][:*] \d+ \d+ ", text[:20_000])
+    only_headers = re.fullmatch(r"(?:#[A-Z]\w*:.*\s*)+(?:#\w*)?", text[:5000].strip())
+    return bool(has_notes or only_headers or _SIGN.search(text[:20_000]))
+
+
+def read(data: bytes, track: str | None = None) -> list[Reading]:
+    if data.count(b"\n") > 2 * _MAX_LINES:
+        raise SlmgError(f"has more than the limit of {_MAX_LINES:,} lines")
+    text = decode_text(data)
+    if not is_ultrastar(text):
+        raise LyricOnlyError("is plain text with no tune: it has no UltraStar header or notes")
+    headers, voices, notices = _parse(text)
+    numbers = sorted(voices)
+    names = [headers.get(f"P{n}") or headers.get(f"DUETSINGERP{n}") or f"P{n}" for n in numbers]
+    sizes = [sum(note.kind not in _UNPITCHED for note in voices[number]) for number in numbers]
+    chosen = sizes.index(max(sizes)) if track is None else choose_track(track, names)
+    if len(voices) > 1:
+        others = ", ".join(track_label(at, names) for at in range(len(names)) if at != chosen)
+        notices.append(f"took the melody from track {track_label(chosen, names)}, and left out {others}")
+    notes = sorted(voices[numbers[chosen]], key=lambda note: note.start)
+    if not sizes[chosen]:
+        raise SlmgError("has no melody: all its notes are spoken")
+    if spoken := len(notes) - sizes[chosen]:
+        notices.append(f"left out {spoken} rap or freestyle notes, which have no pitch")
+    events = _sung(notes, notices)
+    events, tempo, meter = _in_bars(events, _beats_a_minute(headers), notices)
+    melody = to_notes(events, infer_lines=not any(event.starts_line for event in events[1:]))
+    key = find_key([note.pitch for note in melody], [note.duration for note in melody])
+    notices.append(f"UltraStar has no key or metre: {key} and {meter[0]}/{meter[1]} are guesses")
+    song = Song(melody, title=headers.get("TITLE", ""), key=str(key), meter=meter, tempo=tempo)
+    return [Reading(song, tuple(notices))]
+
+
+def _parse(text: str) -> tuple[dict[str, str], dict[int, list[_Note]], list[str]]:
+    """The headers, each singer's notes, and notices."""
+    lines = re.split(r"\r\n?|\n", text.rstrip("\r\n\x1a"), maxsplit=2 * _MAX_LINES)
+    if sum(map(bool, lines)) > _MAX_LINES:
+        raise SlmgError(f"has more than the limit of {_MAX_LINES:,} lines")
+    headers: dict[str, str] = {}
+    voices: dict[int, list[_Note]] = defaultdict(list)
+    offsets: dict[int, int] = defaultdict(int)
+    notices, singer, new_line = [], 1, True
+    for number, line in enumerate(map(str.lstrip, lines), start=1):
+        if note := _NOTE.fullmatch(line):
+            start, length, pitch = offsets[singer] + int(note[2]), max(1, int(note[3])), int(note[4])
+            voices[singer].append(_Note(note[1].upper(), start, length, pitch, note[5] or "", new_line))
+            new_line = False
+        elif mark := _BREAK.fullmatch(line):
+            new_line = True
+            if headers.get("RELATIVE", "").lower() == "yes":
+                offsets[singer] += int(mark[2] or mark[1] or 0)
+        elif header := _HEADER.match(line[:4000]):
+            headers[header[1].upper()] = header[2].strip()
+        elif change := re.fullmatch(r"P\s*([1-9])\s*", line):
+            singer = int(change[1])
+        elif voices and re.fullmatch(r"(?i)E(?:ND)?\s*", line):
+            break
+        elif re.fullmatch(r"B\s+\d+\s+[\d.,]+\s*", line):
+            notices = ["left out the changes of tempo"]
+        elif line and number == len(lines) and line.strip() != "E":
+            raise SlmgError(f"is truncated: line {number} is not whole")
+        elif line and voices and not line.startswith("#"):
+            raise SlmgError(f"line {number} is not an UltraStar note such as ': 0 4 7 la': {line[:30]!r}")
+    else:
+        notices.append("may be truncated: it does not end with the line 'E'")
+    if not voices:
+        raise SlmgError("has an UltraStar header but no notes: it may be truncated")
+    if 3 in voices and "P3" not in headers and len(voices) > 1:  # once the mark for both singers
+        together = voices.pop(3)
+        voices = {singer: notes + together for singer, notes in voices.items()}
+    if max(map(len, voices.values())) > MAX_UNROLLED_NOTES:
+        raise SlmgError(f"has more than the limit of {MAX_UNROLLED_NOTES:,} notes")
+    return headers, voices, notices
+
+
+def _beats_a_minute(headers: dict[str, str]) -> float:
+    """Of the beats that notes are counted in. Before version 2, #BPM is a quarter of that."""
+    if not (value := headers.get("BPM")):
+        raise SlmgError("has no #BPM header")
+    if not re.fullmatch(r"\d{1,5}(?:[.,]\d*)?", value) or (bpm := float(value.replace(",", "."))) < 1:
+        raise SlmgError(f"#BPM must be a number such as 120 or 297,5, not {value[:20]!r}")
+    return bpm if re.match(r"[2-9]\.", headers.get("VERSION", "")) else 4 * bpm
+
+
+def _sung(notes: list[_Note], notices: list[str]) -> list[Sung]:
+    """The pitched notes with their syllables, still in the file's beats."""
+    texts, last, new_line = [""] * len(notes), None, False
+    line_starts = {}  # of each note that has a syllable
+    for at, note in enumerate(notes):
+        new_line |= note.starts_line
+        text = note.text.replace("~", "")
+        held = note.text.startswith("~") and not new_line
+        if last is not None and (held or not any(map(str.isalnum, text))):
+            # "~n" holds the syllable before it, and closes it with "n".
+            texts[last] = texts[last].rstrip() + text if text.strip(" -") else texts[last] + text.strip("-")
+        elif text.strip():
+            texts[at], line_starts[at], last, new_line = text, new_line, at, False
+    bare, word_starts, guessed = find_words([texts[at] for at in line_starts], list(line_starts.values()))
+    notices += [UNMARKED_NOTICE] * guessed
+    syllables = dict(zip(line_starts, zip(bare, word_starts, strict=False), strict=True))
+    middle = median(note.pitch for note in notes if note.kind not in _UNPITCHED)
+    zero = 60 if -24 <= middle <= 30 else 60 - 12 * round((middle - 5) / 12)  # the games ignore octaves
+    if zero != 60:
+        notices.append(f"moved the melody by {(zero - 60) // 12} octaves, into the range of a voice")
+    events: list[Sung] = []
+    spoken, new_word, new_line, last = "", True, False, 0
+    for at, note in enumerate(notes):
+        text, starts_word = syllables.get(at, ("", False))
+        if starts_word or line_starts.get(at):
+            spoken, new_word, new_line = "", True, new_line or line_starts[at]
+        if note.kind not in _UNPITCHED:
+            last = len(events) if spoken + text else last
+            events.append(Sung(spoken + text, zero + note.pitch, note.start, note.length, new_word, new_line))
+            spoken, new_word, new_line = "", False, False
+        elif new_word:  # a word that is only partly spoken stays whole
+            spoken += text
+        else:
+            events[last] = replace(events[last], text=events[last].text + text)
+    return events
+
+
+def _in_bars(
+    events: list[Sung], beats_a_minute: float, notices: list[str]
+) -> tuple[list[Sung], float, tuple[int, int]]:
+    """The notes in quarter notes, with the tempo and metre. The file's beat 0 need not be a bar line."""
+    quarter = 4.0
+    while beats_a_minute / quarter > _FASTEST:
+        quarter *= 2
+    zero = min(0.0, events[0].start // (4 * quarter) * 4 * quarter)
+    if pulse := timing.find_pulse([event.start / quarter for event in events], beats_a_minute / quarter):
+        quarter, zero = pulse[0] * quarter, pulse[1] * quarter
+        zero += ((events[0].start - zero) // quarter - 1) * quarter
+        notices.append(f"the notes do not follow #BPM: their own tempo is {beats_a_minute / quarter:.0f}")
+    events = [replace(e, start=(e.start - zero) / quarter, duration=e.duration / quarter) for e in events]
+    if pulse:
+        events = timing.quantised(events, notices)
+    meter = (4, 4)
+    if len(events) >= timing.ENOUGH_NOTES:
+        meter, delay = timing.find_bars([event.start for event in events], [(4, 4), (3, 4)])
+        delay -= (events[0].start + delay) // meter[0] * meter[0]
+        events = [replace(event, start=event.start + delay) for event in events]
+    return events, round(beats_a_minute / quarter, 2), meter
