@@ -44,3 +44,15 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_file(path: Path, data: bytes) -> None:
     with naming(path), replacing(path) as draft:
         draft.write_bytes(data)
+
+
+def check_new_folder(folder: Path, marker: str, force: bool) -> None:
+    """Refuse a folder that has files. `force` allows one that `marker` shows to be an earlier result."""
+    with naming(folder):
+        if folder.exists() and any(folder.iterdir()):
+            if not (folder / marker).exists():
+                raise SlmgError("has other files in it: choose a new or empty folder")
+            if not force:
+                raise SlmgError("already exists: give --force to replace it")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.parent).close()

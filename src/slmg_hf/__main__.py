@@ -1,0 +1,5 @@
+import sys
+
+from slmg_hf.cli import main
+
+sys.exit(main())
