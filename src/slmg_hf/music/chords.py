@@ -90,7 +90,7 @@ class ChordSymbol:
                 suffix = re.sub(spelling, usual, suffix)
             for quality in sorted(QUALITIES, key=len, reverse=True):
                 if re.fullmatch(f"{quality}(?:{_CHANGE})*", suffix):
-                    changes = tuple(re.findall(_CHANGE, suffix[len(quality) :]))
+                    changes = tuple(_plainly(c, quality) for c in re.findall(_CHANGE, suffix[len(quality) :]))
                     return cls(root, quality, changes, "" if bass.capitalize() == root else bass.capitalize())
         raise SlmgError(f"{symbol!r} is not a chord symbol such as 'Bm7/A'")
 
@@ -109,12 +109,12 @@ class ChordSymbol:
         """The semitones from the root up to each note, without the bass."""
         if not self.root:
             return ()
-        degrees = {int(degree.lstrip("#b")): degree for degree in QUALITIES[self.quality].split()}
+        degrees = degrees_of(self.quality)
         semitones = {number: {_semitones(degree)} for number, degree in degrees.items()}
         for change in self.changes:
             degree = change.removeprefix("add").removeprefix("no")
             number = int(degree.lstrip("#b"))
-            if not change.startswith("add") and degrees.pop(number, None):
+            if not change.startswith("add") and degrees.pop(number, ""):
                 semitones[number] = set()
             if not change.startswith("no"):
                 semitones.setdefault(number, set()).add(_semitones(degree))
@@ -142,6 +142,17 @@ class ChordSymbol:
 def pitch_class(name: str) -> int:
     """The pitch class of a note name, such as "Bb"."""
     return (LETTERS[name[0]] + alteration(name)) % 12
+
+
+def degrees_of(quality: str) -> dict[int, str]:
+    """The degrees of a quality by their numbers: "m" has {1: "1", 3: "b3", 5: "5"}."""
+    return {int(degree.lstrip("#b")): degree for degree in QUALITIES[quality].split()}
+
+
+def _plainly(change: str, quality: str) -> str:
+    """Shorten "addb9" to "b9" where the chord has no ninth that this could be taken to alter."""
+    match = re.fullmatch(r"add([#b](\d+))", change)
+    return match[1] if match and int(match[2]) not in (7, *degrees_of(quality)) else change
 
 
 def note_name(letter: str, alter: int) -> str:

@@ -46,7 +46,7 @@ def _multiple(length: str) -> float:
 class VoiceReader:
     """Takes a voice's tokens in order, and builds its bars."""
 
-    def __init__(self, settings: Settings, verbatim: bool) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.names: list[str] = []
         self.bars = [Bar()]
@@ -55,7 +55,6 @@ class VoiceReader:
         self.stanzas: list[Stanza] = []
         self.row_start = 0  # the first note on the present line of music
         self.accidentals_reach = "pitch"  # or "octave", or "not"
-        self._verbatim = verbatim
         self._time = 0.0
         self._in_overlay = False
         self._accidentals: dict[tuple[str, int], int] = {}
@@ -200,16 +199,13 @@ class VoiceReader:
         self._add_text(text)
 
     def _add_text(self, text: str) -> None:
-        if self._verbatim:
-            self.bars[-1].labels.append((self._time, text))
-        else:
-            self.bars[-1].add_text(self._time, text)
+        self.bars[-1].add_text(self._time, text)
 
     def _add_decoration(self, name: str) -> None:
         if name == "coda" and self._time:
             self.bars[-1].signs.add(Sign.TO_CODA)
         elif re.match(r"segno|coda|fine|dac|D\.[CS]", name):
-            self.bars[-1].add_text(self._time, name)
+            self._add_text(name)
 
     def _close_bar(self) -> None:
         bar = self.bars[-1]

@@ -120,6 +120,7 @@ class _TuneReader:
         self._labelled: set[str] = set()  # the voices that have taken the last P: field
         self._accidentals_reach = "pitch"
         self._continued = False
+        self._chose_voice = False
         self._has_block_words = False
 
     def read(self, lines: list[str]) -> Score:
@@ -156,7 +157,7 @@ class _TuneReader:
     @property
     def _voice(self) -> VoiceReader:
         if self._current not in self._voices:
-            self._voices[self._current] = VoiceReader(replace(self._header), bool(self.score.extras))
+            self._voices[self._current] = VoiceReader(replace(self._header))
             self._voices[self._current].accidentals_reach = self._accidentals_reach
         return self._voices[self._current]
 
@@ -200,8 +201,6 @@ class _TuneReader:
                 self._accidentals_reach = match[1]
                 for voice in self._voices.values():
                     voice.accidentals_reach = match[1]
-
-    _chose_voice = False
 
     def _start_body(self) -> None:
         self._in_body = True

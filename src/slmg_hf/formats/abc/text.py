@@ -45,11 +45,11 @@ def escape(text: str, special: str = "") -> str:
     """`text` on one line, with nothing in it that starts a comment or an escape, or is one of `special`."""
 
     def written(character: str) -> str:
-        if character in "\\%&" or character in special or not character.isprintable():
+        if character in "\\%" or character in special or not character.isprintable():
             return f"\\u{ord(character):04x}" if character <= "\uffff" else f"\\U{ord(character):08x}"
         return character
 
-    return "".join(map(written, text))
+    return re.sub(r"&(?=#?\w+;)", r"\\u0026", "".join(map(written, text)))
 
 
 def without_comment(line: str) -> str:

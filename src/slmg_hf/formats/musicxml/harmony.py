@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.musicxml.document import number
-from slmg_hf.music.chords import ChordSymbol, alteration, note_name
+from slmg_hf.music.chords import ChordSymbol, alteration, degrees_of, note_name
 
 _KINDS = {
     "": "major",
@@ -55,8 +55,6 @@ def read_harmony(harmony: Element) -> ChordSymbol | None:
     root, bass = (_read_name(harmony, role) for role in ("root", "bass"))
     quality = _QUALITIES.get(name, shown if name in ("other", "") else name)
     changes = [_read_degree(degree) for degree in harmony.iterfind("degree")]
-    if quality == "sus4" and "add7" in changes:  # as MuseScore writes a seventh with a suspended fourth
-        changes[changes.index("add7")] = "addb7"
     for built, (base, *added) in sorted(_BUILT.items(), reverse=True):
         if quality == base and changes[: len(added)] == added:
             quality, changes = built, changes[len(added) :]
@@ -74,8 +72,9 @@ def _read_name(harmony: Element, role: str) -> str:
 
 def _read_degree(degree: Element) -> str:
     value, alter = (round(number(degree.findtext(f"degree-{name}"))) for name in ("value", "alter"))
-    sign = "#" if alter > 0 else "b" if alter else ""
     kind = degree.findtext("degree-type", "").strip()
+    alter -= (kind, value) == ("add", 7)  # an added seventh is minor unless it is raised
+    sign = "#" if alter > 0 else "b" if alter else ""
     return (
         f"no{value}"
         if kind == "subtract"
@@ -98,9 +97,11 @@ def write_harmony(chord: ChordSymbol) -> Element:
         _write_name(harmony, "bass", chord.bass)
     for at, change in enumerate([*added, *chord.changes]):
         degree = SubElement(harmony, "degree", {"print-object": "no"} if at < len(added) else {})
-        kind = "add" if change.startswith("add") else "subtract" if change.startswith("no") else "alter"
-        SubElement(degree, "degree-value").text = change.lstrip("adno#b")
-        SubElement(degree, "degree-alter").text = str(alteration(change))
+        value = int(change.lstrip("adno#b"))
+        is_new = change.startswith("add") or value not in (7, *degrees_of(chord.quality))
+        kind = "subtract" if change.startswith("no") else "add" if is_new else "alter"
+        SubElement(degree, "degree-value").text = str(value)
+        SubElement(degree, "degree-alter").text = str(alteration(change) + ((kind, value) == ("add", 7)))
         SubElement(degree, "degree-type").text = kind
     return harmony
 

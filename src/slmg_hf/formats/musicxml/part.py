@@ -48,6 +48,7 @@ class Part:
         self._semitones = self._fifths = 0  # from written to sounding pitch
         self._key: tuple[int, str] | None = None
         self._meter: tuple[int, int] | None = None
+        self._voice = ""
         self._ending: frozenset[int] = frozenset()
         self._starts_repeat = False
         self._grace_lyrics: dict[int, Syllable] = {}
@@ -151,14 +152,15 @@ class Part:
         text = "".join(
             " " if e.tag == "elision" else e.text or "" for e in lyric if e.tag in ("text", "elision")
         )
+        # Only what a syllable says of the next is trusted: old programs mark whole words as "end".
         kinds = [(syllabic.text or "").strip() for syllabic in lyric.findall("syllabic")] or [""]
-        joins, continues = kinds[0] in ("middle", "end"), kinds[-1] in ("begin", "middle")
+        joins, continues = False, kinds[-1] in ("begin", "middle")
         extended = lyric.find("extend") is not None
         if not self._verbatim:  # hyphens and extenders that were typed as text
             typed = re.sub("[\ue550-\ue552]", " ", text).strip()  # the elision signs of music fonts
             text = typed.strip(_HYPHENS + "_ ")
-            joins |= typed.startswith(tuple(_HYPHENS))
-            continues |= typed.endswith(tuple(_HYPHENS))
+            joins = typed.startswith(tuple(_HYPHENS))
+            continues = typed.endswith(tuple(_HYPHENS)) or (continues and not typed.endswith(tuple(",;!?")))
             extended |= typed.endswith("_")
         if not text:
             return Syllable("") if extended or continues else None
@@ -177,7 +179,7 @@ class Part:
         if not signs:  # what is only printed counts where nothing says how it is played
             self._read_printed_signs(direction, bar)
             for rehearsal in direction.iter("rehearsal"):
-                self._add_text(rehearsal.text or "", bar)
+                bar.add_text(self._time, rehearsal.text or "")
             if words := "".join(words.text or "" for words in direction.iter("words")):
                 self._read_words(direction, words, bar)
         tempos = [number(sound.get("tempo")) for sound in sounds]
@@ -190,15 +192,7 @@ class Part:
         if element.find(".//coda") is not None:
             bar.signs.add(Sign.CODA)
 
-    def _add_text(self, text: str, bar: Bar) -> None:
-        if self._verbatim:
-            bar.labels.append((self._time, text))
-        else:
-            bar.add_text(self._time, text)
-
     def _read_words(self, direction: Element, words: str, bar: Bar) -> None:
-        if self._verbatim:
-            return
         bar.add_text(self._time, words)
         if len(words.strip()) > 1:  # a chord typed as text; one letter is more likely a rehearsal mark
             with suppress(SlmgError):

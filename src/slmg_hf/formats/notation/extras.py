@@ -15,6 +15,7 @@ class Extras:
     sentiment: str | None = None
     origin: dict[str, Any] = field(default_factory=dict)
     tempo: float = 0  # ABC shows whole numbers only
+    sections: list[str] = field(default_factory=list)  # the labels that name sections
     lines: list[int] = field(default_factory=list)  # the first note of each line but the first
     lyrics: str = ""  # only where they are not written as they are sung
     checksum: int = 0  # tells whether the words have been edited since, which outdates `lines` and `lyrics`
@@ -28,6 +29,7 @@ class Extras:
                 extras.sentiment in (None, *SENTIMENTS)
                 and isinstance(extras.origin, dict)
                 and isinstance(extras.lyrics, str)
+                and isinstance(extras.sections, list)
                 and 0 <= extras.tempo <= 1000
                 and all(isinstance(at, int) for at in extras.lines)
             )
@@ -46,6 +48,7 @@ def describe(song: Song) -> str:
         song.sentiment,
         dict(song.origin),
         song.tempo,
+        list(dict.fromkeys(section.name for section in song.sections)),
         [at for at, (before, note) in enumerate(pairwise(notes), start=1) if note.line != before.line],
         "" if song.lyrics == Song(notes).lyrics else song.lyrics,
         _checksum([note.syllable for note in notes]),

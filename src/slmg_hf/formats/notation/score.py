@@ -75,12 +75,12 @@ class Bar:
     part: str = ""  # the letter of the part that begins here
 
     def add_text(self, start: float, text: str) -> None:
-        """Take a text above the staff as a sign if it is one, and else as a label."""
+        """Take a text above the staff as a label, and as a sign if it is one."""
+        self.labels.append((start, text))
         for sign, words in _SIGN_WORDS.items():
             if re.search(words, text.strip(), re.IGNORECASE):
                 self.signs.add(sign)
                 return
-        self.labels.append((start, text))
 
 
 @dataclass

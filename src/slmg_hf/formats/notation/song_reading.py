@@ -50,12 +50,12 @@ def to_reading(score: Score, track: str | None) -> Reading:
     song = Song(
         notes,
         title=score.title,
-        sentiment=extras and extras.sentiment,
+        sentiment=extras.sentiment if extras else None,
         key=str(key if extras and key else _heard_key(key, notes)),
         meter=meter or (4, 4),
         tempo=extras.tempo if extras and abs(extras.tempo - tempo) <= 0.5 else tempo,
         chords=_chords(played, times),
-        sections=_sections(played, times, notes, any_name=bool(extras)),
+        sections=_sections(played, times, notes, extras.sections if extras else ()),
         lyrics=exact.lyrics if exact else "",
         origin=extras.origin if extras else {},
     )
@@ -115,7 +115,8 @@ def _tempo(played: Sequence[PlayedBar], notices: list[str]) -> float:
     spans, tempo = [], None
     for step in played:
         if step.bar.tempo and 4 <= step.bar.tempo <= 1000:
-            tempo = round(step.bar.tempo, 2) if step.bar.tempo % 1 else int(step.bar.tempo)
+            tempo = round(step.bar.tempo, 2)
+            tempo = tempo if tempo % 1 else int(tempo)
         spans.append((tempo, step.bar.length))
     return _prevailing("tempo", spans, notices) or Song.tempo
 
@@ -150,7 +151,7 @@ def _chords(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Chord]:
 
 
 def _sections(
-    played: Sequence[PlayedBar], times: Sequence[float], notes: Sequence[Note], any_name: bool
+    played: Sequence[PlayedBar], times: Sequence[float], notes: Sequence[Note], known: Sequence[str]
 ) -> list[Section]:
     """Each label names the line that starts nearest to it, since an upbeat may come first."""
     starts = list({note.line: note.start for note in reversed(notes)}.values())[::-1]
@@ -160,7 +161,7 @@ def _sections(
             names[bisect_left(starts, time)] = "verse"
         for start, label in step.bar.labels:
             match = _SECTION.match(label[:40])
-            name = label if any_name else match[1].lower() if match else ""
+            name = label if label in known else match[1].lower() if match else ""
             after = bisect_left(starts, time + start)
             near = [line for line in (after - 1, after) if 0 <= line < len(starts)]
             if name:
