@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text, naming, write_file
-from slmg_hf.formats.reading import MAX_FILE_BYTES, Reading
+from slmg_hf.formats.reading import MAX_FILE_BYTES, Reading, check_file_size
 from slmg_hf.song import Song
 
 if TYPE_CHECKING:
@@ -126,9 +126,8 @@ def _load(path: Path) -> bytes:
         if path.suffix.lower() not in READABLE:
             raise SlmgError(f"cannot read this format: use {', '.join(READABLE)}")
         data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise SlmgError(f"is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
-    if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+    check_file_size(data)
+    if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):  # at most a byte order mark
         raise SlmgError("is empty")
     return data
 

@@ -150,9 +150,9 @@ def _costs(tune: Song) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     around = np.convolve(np.pad(strength, 1, mode="edge"), [0.5, 0, 0.5], mode="valid")
     accent = np.clip(0.5 * (strength - around), -1, 1) + 0.25 * length
     held = np.roll(length, 1)
-    slur = 1.6 + 0.6 * np.minimum(length, 0) + 0.4 * held + 4 * rests + 0.5 * np.sign(rise)
-    slur += 2.5 * (leaps == 0) + 0.5 * (leaps > 4)
-    pause = np.clip(2.5 - 1.6 * held - 2 * rests, 0, 3.5)
+    slur = 1.6 + 0.6 * np.minimum(length, 0) + 0.7 * held + 4 * rests + 0.5 * np.sign(rise)
+    slur += 2.0 * (leaps == 0) + 1.0 * (leaps > 2)
+    pause = np.clip(4 - 2.5 * held - 3 * rests, 0, 6)
     pause[0] = 0
     return accent, rests, np.maximum(slur, 0.3), pause
 
@@ -188,7 +188,7 @@ def _place(syllables: Sequence[_Syllable], tune: Song, repeat: bool) -> list[tup
 
     starting, trail = opening[:count], []
     for at, syllable in enumerate(syllables):
-        weight = {STRESSED: -0.6, UNSTRESSED: 0.8}.get(syllable.stress, 0.0)
+        weight = {STRESSED: -0.3, UNSTRESSED: 0.4}.get(syllable.stress, 0.0)
         interrupted = pause if syllable.starts_line else rests * (1.5 if syllable.starts_word else 3.0)
         own_note = weight * accent + interrupted
         if at:

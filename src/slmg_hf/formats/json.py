@@ -63,8 +63,10 @@ def from_dict(record: Mapping[str, Any]) -> Song:
     given = {key: value for key, value in record.items() if (key, value) != ("sentiment", None)}
     fields = _checked(given, _SONG, required=("format", "notes"))
     del fields["format"]
-    if "meter" in fields and [type(number) for number in fields["meter"]] != [int, int]:
-        raise SlmgError(f'"meter" must be two whole numbers, such as [3, 4], not {_show(fields["meter"])}')
+    if "meter" in fields:
+        if len(meter := fields["meter"]) != 2:
+            raise SlmgError(f'"meter" must be two whole numbers, such as [3, 4], not {_show(meter)}')
+        fields["meter"] = [_value("meter", number, int) for number in meter]
     for key, kind in (("notes", Note), ("chords", Chord), ("sections", Section)):
         fields[key] = _parts(fields.get(key, []), kind)
     song = Song(**fields)

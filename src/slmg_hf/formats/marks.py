@@ -28,8 +28,7 @@ def find_words(texts: Sequence[str], line_starts: Sequence[bool]) -> tuple[list[
         return bare, [space and not hyphen for space, hyphen in zip(spaces, hyphens, strict=True)], False
     if hyphenated or not inner:
         return bare, [not hyphen for hyphen in hyphens], False
-    starts = _guess_starts(bare, line_starts)
-    return bare, starts, not all(starts)
+    return bare, _guess_starts(bare, line_starts), True
 
 
 def _has_one_word_a_line(line_starts: Sequence[bool]) -> bool:

@@ -15,7 +15,7 @@ from slmg_hf.formats.words import Sung, to_notes
 from slmg_hf.music.key import find_key
 from slmg_hf.song import Song
 
-_SIGN = re.compile(r"(?i)(?:^|[\r\n])[ \t]{0,9}(?:# ?(?:BPM|MP3|GAP|AUDIO|VERSION) ?:|[:*] \d+ \d+ -?\d+ )")
+_SIGN = re.compile(r"(?i)\s*(?:# ?(?:MP3|GAP|AUDIO) ?:|[:*F]\s+-?\d+\s+\d+\s+-?\d+\s)")
 _HEADER = re.compile(r"#\s*([^:]*?)\s*:(.*)")
 _NOTE = re.compile(r"([^\s\d#-])\s*(-?\d{1,7})\s+(\d{1,7})\s+(-?\d{1,3})(?:\s(.*))?")
 _BREAK = re.compile(r"-\s*(?:(-?\d{1,7})(?:\s+(-?\d{1,7}))?)?\s*")
@@ -36,9 +36,9 @@ class _Note:
 
 def is_ultrastar(text: str) -> bool:
     """Whether a .txt file is UltraStar rather than a lyric, which may have a #TITLE line too."""
-    has_notes = re.search(r"[\r\n][:*] \d+ \d+ ", text[:20_000])
-    only_headers = re.fullmatch(r"(?:#[A-Z]\w*:.*\s*)+(?:#\w*)?", text[:5000].strip())
-    return bool(has_notes or only_headers or _SIGN.search(text[:20_000]))
+    lines = text[:20_000].strip().splitlines()
+    only_headers = bool(lines) and all(re.match(r"#[A-Z]\w*(?::|$)", line) for line in lines)
+    return only_headers or any(map(_SIGN.match, lines))
 
 
 def read(data: bytes, track: str | None = None) -> list[Reading]:
@@ -120,13 +120,20 @@ def _beats_a_minute(headers: dict[str, str]) -> float:
     return bpm if re.match(r"[2-9]\.", headers.get("VERSION", "")) else 4 * bpm
 
 
+def _padding(texts: list[str]) -> int:
+    """How many spaces end every line of a file that has other spaces to mark its words."""
+    counts = {len(text) - len(text.rstrip()) for text in texts if text.strip()}
+    return min(counts, default=0) if len(counts) > 1 or any(text[:1].isspace() for text in texts) else 0
+
+
 def _sung(notes: list[_Note], notices: list[str]) -> list[Sung]:
     """The pitched notes with their syllables, still in the file's beats."""
     texts, last, new_line = [""] * len(notes), None, False
+    padding = _padding([note.text for note in notes])
     line_starts = {}  # of each note that has a syllable
     for at, note in enumerate(notes):
         new_line |= note.starts_line
-        text = note.text.replace("~", "")
+        text = note.text[: len(note.text) - padding].replace("~", "")
         held = note.text.startswith("~") and not new_line
         if last is not None and (held or not any(map(str.isalnum, text))):
             # "~n" holds the syllable before it, and closes it with "n".

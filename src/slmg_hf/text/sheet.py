@@ -1,6 +1,7 @@
 """A lyric sheet as people type it, with its headings, chords and credits, to the lines that are sung."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from slmg_hf.errors import SlmgError
@@ -27,6 +28,7 @@ _UNSUNG = re.compile(
     r"|https?://|www\.|[a-g] ?\|[-\d|]{4}|\[[a-z]{2}:.*\]$|#\w+:"
 )
 _INLINE = re.compile(rf"\[(?:{_CHORD}|N\.?C\.?|\d+:\d\d(?:[.:]\d+)?)\]")  # chords and time stamps
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\ufeff]")
 _CHORDPRO_SECTIONS = {"soc": "chorus", "sov": "verse", "sob": "bridge"}
 
 
@@ -51,7 +53,7 @@ class _Stanza:
 
 
 def section_name(text: str) -> str | None:
-    """ "verse" for a label such as "Verse 2" or "2nd verse", or None if it names no part of a song."""
+    """The part of a song that a label names, as "2nd Verse" does "verse", or None."""
     match = _SECTION.fullmatch(text.strip(" .:[]()"))
     return (
         re.sub("^(pre|post) ?(?=c)", r"\1-", match[1].lower()).replace("stanza", "verse") if match else None
@@ -63,14 +65,14 @@ def read_sheet(text: str) -> Sheet:
 
     Stanzas without headings are verses, or a chorus if they come again. A lone one is no section.
     """
-    rows = text.lstrip("\ufeff").splitlines()
+    rows = _INVISIBLE.sub("", text).splitlines()
     if len(rows) > MAX_SHEET_LINES or max(map(len, rows), default=0) > MAX_LINE_LENGTH:
         raise SlmgError(f"is past the limit of {MAX_SHEET_LINES:,} lines of {MAX_LINE_LENGTH:,} characters")
     title, stanzas = _stanzas(_single_spaced([" ".join(row.split()) for row in rows]))
     lines: list[str] = []
-    sections, latest, seen = [], {}, [stanza.lines for stanza in stanzas]
+    sections, latest, seen = [], {}, Counter(tuple(stanza.lines) for stanza in stanzas)
     for stanza in stanzas:
-        name = stanza.name or ("chorus" if seen.count(stanza.lines) > 1 else "verse")
+        name = stanza.name or ("chorus" if seen[tuple(stanza.lines)] > 1 else "verse")
         if stanza.lines:
             latest[name] = stanza.lines
         for _ in range(stanza.times if name in latest and (stanza.lines or name != "verse") else 0):

@@ -15,7 +15,7 @@ from slmg_hf.files import decode_text
 from slmg_hf.formats.midi import stamp
 from slmg_hf.formats.reading import MAX_NOTES
 
-MAX_MIDI_BYTES = 2_000_000  # about what MAX_NOTES take: it is checked first, since parsing so many is slow
+MAX_MIDI_BYTES = 1_000_000  # MAX_NOTES would take more, and seconds to count
 DRUM_CHANNEL = 9
 
 # Key signatures, time signatures and SMPTE offsets with values that are not allowed, or not needed.

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _NO_TITLE = re.compile(
     r"(?i)(?:control|master|tempo|conductor|new|midi|soft)? ?(?:track|map|karaoke)? ?\d*"
-    r"|untitled.*|words|.*\.mid"
+    r"|(?:inst|instrument|(?:grand )?piano|melody|vocals?|voice) ?\d*|untitled.*|words|.*\.mid"
 )
 _DEFAULT_KEY_BONUS, _WRITTEN_MODE_BONUS, _STRAY_NOTES = 0.1, 0.1, 0.03
 

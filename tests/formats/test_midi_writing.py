@@ -1,0 +1,98 @@
+import io
+from dataclasses import replace
+
+import mido
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_files import LULLABY
+
+from slmg_hf import formats
+from slmg_hf.formats import json, midi
+from slmg_hf.music.key import MODES, Key
+from slmg_hf.song import Chord, Note, Section, Song
+
+TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from(" /\\@-\r\u2060"), max_size=5)
+
+
+@st.composite
+def songs(draw):
+    notes, tick, word, line, new_word = [], 0, -1, 0, True
+    step = st.tuples(TEXT, st.integers(0, 127), st.integers(0, 30), st.integers(1, 60), st.integers(0, 5))
+    for text, pitch, rest, length, boundary in draw(st.lists(step, min_size=1, max_size=12)):
+        if notes and boundary == 5:
+            line, new_word = line + 1, True
+        if text:
+            word, new_word = word + (new_word or boundary > 1), False
+        notes.append(Note(text, pitch, (tick + rest) / 12, length / 12, max(word, 0), line))
+        tick += rest + length
+    chord_ticks = sorted(draw(st.sets(st.integers(0, tick), max_size=3)))
+    return Song(
+        notes,
+        title=draw(TEXT),
+        sentiment=draw(st.sampled_from([None, "positive", "negative"])),
+        key=str(Key(draw(st.integers(-7, 7)), draw(st.sampled_from(MODES)))),
+        meter=(draw(st.integers(1, 12)), draw(st.sampled_from([2, 4, 8, 16]))),
+        tempo=draw(st.integers(40, 3000)) / 10,
+        chords=[Chord(draw(st.sampled_from(["A", "F#m7", "N.C."])), at / 12) for at in chord_ticks],
+        sections=[Section(draw(TEXT), at) for at in sorted(draw(st.sets(st.integers(0, line))))],
+        lyrics=draw(TEXT),
+        origin=draw(st.dictionaries(TEXT, st.integers() | TEXT, max_size=2)),
+    )
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(songs())
+def test_writing_and_reading_gives_the_same_song(song):
+    assert midi.read(midi.write(song))[0].song == song
+    assert midi.read(midi.write_karaoke(song))[0].song == song
+    assert json.read(json.write(song))[0].song == song
+
+
+def edited(data, edit):
+    file, buffer = mido.MidiFile(file=io.BytesIO(data)), io.BytesIO()
+    for track in file.tracks:
+        track[:] = filter(None, map(edit, track))
+    file.save(file=buffer)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("write", [midi.write, midi.write_karaoke])
+def test_the_standard_events_alone_carry_the_song(write):
+    data = edited(write(LULLABY), lambda event: None if event.type == "sequencer_specific" else event)
+    assert midi.read(data)[0].song == LULLABY
+
+
+def test_words_edited_elsewhere_replace_the_stored_lyrics():
+    def reword(event):
+        return event.copy(text=event.text.replace("owl", "cat")) if event.type == "lyrics" else event
+
+    assert midi.read(edited(midi.write(LULLABY), reword))[0].song.lyrics.startswith("Hush, little cat\n")
+
+
+def test_each_lyric_event_is_on_its_note():
+    words = enumerate(["good", "night", "moon"])
+    song = Song([Note(word, 60 + at, 1 + 1.5 * at, 1, word=at) for at, word in words])
+    tick, lyrics, onsets = 0, [], []
+    for event in mido.MidiFile(file=io.BytesIO(midi.write(song))).tracks[1]:
+        tick += event.time
+        lyrics += [(tick, event.text)] if event.type == "lyrics" else []
+        onsets += [tick] * (event.type == "note_on")
+    assert lyrics == [(480, "good "), (1200, "night "), (1920, "moon ")]
+    assert onsets == [480, 1200, 1920]
+
+
+def test_an_accompaniment_leaves_the_song_alone():
+    piano = midi.Part("Piano", [Note("", pitch, 0, 12) for pitch in (50, 74, 78)], channel=1)
+    reading = midi.read(midi.write(LULLABY, [piano]))[0]
+    assert reading.song == LULLABY
+    assert reading.notices == ("took the melody from track 1 (Melody), and left out 2 (Piano)",)
+
+
+def test_pretty_midi_agrees():
+    score = formats.to_pretty_midi(replace(LULLABY, tempo=60))
+    notes = [(note.pitch, note.start, note.end) for note in score.instruments[0].notes]
+    assert notes == [pytest.approx((note.pitch, note.start, note.end)) for note in LULLABY.notes]
+    assert "".join(lyric.text for lyric in score.lyrics).split() == LULLABY.lyrics.split()
+    assert score.key_signature_changes[0].key_number == 2
+    assert score.time_signature_changes[0].numerator == 3
