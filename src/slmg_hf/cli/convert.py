@@ -1,0 +1,28 @@
+"""slmg convert"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from slmg_hf import formats
+from slmg_hf.cli.outputs import add_output_arguments, check_outputs, deliver
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=" ".join(formats.READABLE))
+    parser.add_argument("--track", help="the melody's track, part or voice: its name, or its number from 1")
+    add_output_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    for output in args.output:
+        formats.check_writable(output)
+    readings = formats.read_file(args.file, args.track)
+    check_outputs(args, len(readings))  # only the file knows how many songs there are
+    for number, reading in enumerate(readings, start=1):
+        source = f"{args.file}, song {number}" if len(readings) > 1 else args.file
+        wordless = [] if reading.song.lyrics else ["has no words, so it was read as a tune"]
+        for notice in (*reading.notices, *wordless):
+            print(f"{source}: {notice}", file=sys.stderr)
+    songs = [reading.song for reading in readings]
+    deliver(songs, args, show_lyrics=not args.output and any(song.lyrics for song in songs))
