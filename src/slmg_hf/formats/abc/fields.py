@@ -106,4 +106,6 @@ def part_order(value: str) -> str:
             groups[-1][-1] *= int(token)
         elif token.isalpha():
             groups[-1].append(token)
-    return "".join(part for group in groups for part in group)
+    order = "".join(part for group in groups for part in group)
+    check_unrolled(len(order))
+    return order

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from slmg_hf.formats.abc.text import ESCAPE, unescape
-from slmg_hf.formats.notation.score import Syllable, WrittenNote, check_size
+from slmg_hf.formats.notation.score import Syllable, WrittenNote
 
 _TOKEN = re.compile(rf"(?P<text>(?:{ESCAPE}|[^ \t_*|-])+)|(?P<joins>(?<=[^ \t|-])-)|[-_*|]")
 _NEXT_BAR = Syllable("|")
@@ -48,7 +48,6 @@ def _tokens(verse: str) -> list[Syllable | None]:
     tokens: list[Syllable | None] = []
     last = None
     for match in _TOKEN.finditer(verse):
-        check_size(len(tokens))
         if match["text"]:
             last = len(tokens)
             tokens.append(Syllable(unescape(re.sub(r"(?<!\\)~", " ", match[0]))))

@@ -8,6 +8,7 @@ from slmg_hf.formats.abc.fields import ACCIDENTALS, Settings
 from slmg_hf.formats.abc.lyrics import Stanza
 from slmg_hf.formats.abc.text import unescape
 from slmg_hf.formats.notation.score import MAX_BAR_LENGTH, Bar, Sign, WrittenNote, ending_passes, key_of
+from slmg_hf.formats.reading import check_limit
 from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import LETTERS
 
@@ -23,7 +24,7 @@ TOKEN = re.compile(
     |(?P<rest>[zx]{_LENGTH})
     |(?P<bars_rest>[ZX][0-9]{{0,4}})
     |(?P<quoted>"(?:\\.|[^"\\]){{0,2000}}")
-    |(?P<decoration>![^!\s|]{{1,40}}!|\+[^+\s|]{{1,40}}\+|[SO])
+    |(?P<decoration>![^!\s|][^!|]{{0,40}}!|\+[^+\s|]{{1,40}}\+|[SO])
     |(?P<grace>\{{[^}}|]{{0,200}}\}})
     |(?P<tuplet>\([1-9][0-9]?(?::[0-9]{{0,2}}){{0,2}})
     |(?P<broken>>{{1,3}}|<{{1,3}})
@@ -48,7 +49,7 @@ class VoiceReader:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.names: list[str] = []
+        self.name = ""
         self.bars = [Bar()]
         self.notes: list[WrittenNote] = []
         self.bar_of: list[int] = []  # for each note
@@ -165,8 +166,7 @@ class VoiceReader:
                 bar.key = key_of(key.fifths + settings.fifths_shift, key.mode)
         self._time += length
         self._last_length = length
-        if self._time > MAX_BAR_LENGTH:
-            raise SlmgError(f"has a bar of more than {MAX_BAR_LENGTH:,} quarter notes")
+        check_limit(self._time, MAX_BAR_LENGTH, "quarter notes in a bar")
         if not self._in_overlay:
             self._last = note
 
@@ -191,7 +191,7 @@ class VoiceReader:
             return
         # An alternative may follow the chord, in brackets or after a semicolon.
         text = unescape(text)
-        for symbol in (text, re.split(r"[;(\s]", text.strip("( "))[0].rstrip(")")):
+        for symbol in (text, re.split("[;(]", text.strip("( "))[0].rstrip(")")):
             with suppress(SlmgError):
                 chord = ChordSymbol.parse(symbol).transposed(self.settings.fifths_shift)
                 self.bars[-1].chords.append((self._time, str(chord)))

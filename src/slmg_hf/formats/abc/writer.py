@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from slmg_hf.formats.abc.fields import ACCIDENTALS
-from slmg_hf.formats.abc.reader import EXTRAS_PREFIX
 from slmg_hf.formats.abc.text import escape
+from slmg_hf.formats.abc.tune import EXTRAS_PREFIX
 from slmg_hf.formats.notation import extras
 from slmg_hf.formats.notation.layout import Piece, lay_out, needs_bass_clef
 from slmg_hf.formats.notation.rhythm import QUARTER

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text
 from slmg_hf.formats.notation.score import check_size
-from slmg_hf.formats.reading import MAX_NOTES, MAX_UNPACKED_BYTES, check_file_size
+from slmg_hf.formats.reading import MAX_NOTES, MAX_UNPACKED_BYTES, LimitError, check_file_size, check_limit
 
 _CONTAINER = "META-INF/container.xml"
 _MEDIA_TYPE = "application/vnd.recordare.musicxml"
@@ -27,8 +27,7 @@ def parse(data: bytes) -> Element:
     if b"<!ENTITY" in markup:
         raise SlmgError("declares XML entities, which MusicXML does not use")
     check_size(markup.count(b"</note>") + markup.count(b"<measure "))
-    if markup.count(b"<") > _MAX_TAGS:
-        raise SlmgError(f"has more than {_MAX_TAGS:,} XML tags, which is the limit")
+    check_limit(markup.count(b"<"), _MAX_TAGS, "XML tags")
     try:
         root = ElementTree.fromstring(data)
     except (ElementTree.ParseError, ValueError, LookupError):
@@ -63,7 +62,7 @@ def _unzip(data: bytes) -> bytes:
 def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
     entry = archive.getinfo(name)
     if entry.file_size > MAX_UNPACKED_BYTES:
-        raise SlmgError(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB, which is the limit")
+        raise LimitError(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB, which is the limit")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise SlmgError("is zipped by a method other than deflate, which MusicXML does not allow")
     with archive.open(entry) as file:

@@ -20,6 +20,7 @@ from slmg_hf.formats.notation.score import (
     key_of,
     meter_of,
 )
+from slmg_hf.formats.reading import MAX_VERSES, MAX_VOICES, check_limit
 from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import LETTERS, Key
 
@@ -55,6 +56,9 @@ class Part:
         for measure in measures:
             self._read_measure(measure)
 
+    def has_notes_in(self, bar: int) -> bool:
+        return any(bar in notes for notes in self.voices.values())
+
     def _read_measure(self, measure: Element) -> None:
         bar = Bar(ending=self._ending, starts_repeat=self._starts_repeat)
         self.bars.append(bar)
@@ -77,8 +81,8 @@ class Part:
                 case "barline":
                     self._read_barline(element, bar)
             bar.length = max(bar.length, self._time)
-        if bar.length > MAX_BAR_LENGTH:
-            raise SlmgError(f"bar {len(self.bars)} lasts more than {MAX_BAR_LENGTH:,} quarter notes")
+        check_limit(bar.length, MAX_BAR_LENGTH, "quarter notes in a bar")
+        check_limit(len(self.voices), MAX_VOICES, "voices")
         bar.meter, bar.key = self._meter, self._sounding_key()
 
     def _quarters(self, element: Element, tag: str) -> float:
@@ -146,6 +150,7 @@ class Part:
             if syllable := self._read_syllable(lyric):
                 row = _row(lyric.get("number") or lyric.get("name") or "1")
                 lyrics[max(lyrics) + 1 if row in lyrics else row] = syllable
+                check_limit(len(lyrics), MAX_VERSES, "verses")
         return lyrics
 
     def _read_syllable(self, lyric: Element) -> Syllable | None:
@@ -194,8 +199,8 @@ class Part:
 
     def _read_words(self, direction: Element, words: str, bar: Bar) -> None:
         bar.add_text(self._time, words)
-        if len(words.strip()) > 1:  # a chord typed as text; one letter is more likely a rehearsal mark
-            with suppress(SlmgError):
+        if not re.fullmatch("[A-G][o1-4]?", words.strip()):  # more likely a rehearsal mark, or a word
+            with suppress(SlmgError):  # else it may be a chord typed as text
                 self._add_chord(direction, ChordSymbol.parse(words))
 
     def _read_barline(self, barline: Element, bar: Bar) -> None:

@@ -1,5 +1,6 @@
 """MusicXML to a Song: the parts of a score, and the melody among the voices of each."""
 
+import re
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
@@ -8,9 +9,10 @@ from slmg_hf.formats.musicxml.document import parse
 from slmg_hf.formats.musicxml.part import Part
 from slmg_hf.formats.notation.score import Bar, Score, Voice, WrittenNote, check_size
 from slmg_hf.formats.notation.song_reading import to_reading
-from slmg_hf.formats.reading import Reading
+from slmg_hf.formats.reading import MAX_VOICES, Reading, check_limit
 
 EXTRAS_FIELD = "slmg"
+_DEFAULT_TITLE = re.compile(r"^(Untitled score|Title|Music21 Fragment)$|\.(mxl|xml|musicxml|mscz|mid)$")
 _SAME_RHYTHM = 0.85  # the share of a voice's syllables that another must strike, to be singing them too
 
 Notes = dict[int, list[WrittenNote]]  # by the bar's index
@@ -29,9 +31,9 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
     for identifier, part in parts.items():
         name = names.get(identifier) or identifier
         lead, notes = _melody(part)
-        melodies.append(Voice((name, identifier), _bars(marks, part, notes)))
+        melodies.append(Voice(name, identifier, _bars(marks, part, notes)))
         others += [
-            Voice((f"{name} voice {voice}",), _bars(marks, part, notes))
+            Voice(f"{name} voice {voice}", "", _bars(marks, part, notes))
             for voice, notes in part.voices.items()
             if voice != lead
         ]
@@ -44,12 +46,13 @@ def _measures(root: Element) -> dict[str, list[Element]]:
     if root.tag == "score-partwise":
         for at, part in enumerate(root.findall("part"), start=1):
             identifier = part.get("id", "")
-            measures[identifier if identifier not in (*measures, "") else f"#{at}"] = part.findall("measure")
+            measures[f"#{at}" if identifier in measures else identifier] = part.findall("measure")
     elif root.tag == "score-timewise":
         for part in root.iterfind("measure/part"):
             measures.setdefault(part.get("id", ""), []).append(part)
     else:
         raise SlmgError(f"is XML, but not a MusicXML score: its root is <{root.tag[:40]}>")
+    check_limit(len(measures), MAX_VOICES, "parts")
     return measures
 
 
@@ -57,8 +60,9 @@ def _title(root: Element) -> str:
     credits = (
         c.findtext("credit-words") for c in root.findall("credit") if c.findtext("credit-type") == "title"
     )
-    titles = (root.findtext("work/work-title"), root.findtext("movement-title"), *credits)
-    return next((title.strip() for title in titles if title and title.strip()), "")
+    titles = (root.findtext("movement-title"), root.findtext("work/work-title"), *credits)
+    stripped = [title.strip() for title in titles if title and title.strip()]
+    return min(stripped, key=lambda title: bool(_DEFAULT_TITLE.search(title)), default="")
 
 
 def _shared_marks(parts: list[Part], bar_count: int) -> list[Bar]:
@@ -66,7 +70,6 @@ def _shared_marks(parts: list[Part], bar_count: int) -> list[Bar]:
     marks = [Bar() for _ in range(bar_count)]
     for part in parts:
         for shared, bar in zip(marks, part.bars, strict=False):
-            shared.length = max(shared.length, bar.length)
             shared.meter = shared.meter or bar.meter
             shared.tempo = shared.tempo or bar.tempo
             shared.chords = shared.chords or bar.chords
@@ -75,7 +78,10 @@ def _shared_marks(parts: list[Part], bar_count: int) -> list[Bar]:
             shared.times = shared.times or bar.times
             shared.ending = shared.ending or bar.ending
             shared.signs |= bar.signs
-    for shared in marks:
+    for at, shared in enumerate(marks):
+        # A resting part may have a full bar's rest against the upbeat of the others.
+        lengths = [(part.has_notes_in(at), part.bars[at].length) for part in parts if at < len(part.bars)]
+        shared.length = max(lengths)[1]
         if not shared.length and shared.meter:  # an empty measure is a bar's rest
             shared.length = 4 * shared.meter[0] / shared.meter[1]
     return marks

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from slmg_hf.errors import SlmgError
 from slmg_hf.formats.notation.score import Bar, Sign
-from slmg_hf.formats.reading import MAX_UNROLLED_NOTES
+from slmg_hf.formats.reading import MAX_UNROLLED_NOTES, check_limit
 
 
 @dataclass(eq=False)
@@ -16,6 +15,33 @@ class Passage:
     bars: range
     times: int  # as written
     extra_times: int = 0  # for verses that the written passes leave over
+
+
+def mend_endings(bars: Sequence[Bar]) -> None:
+    """Make each ending as long as it is meant to be: files close brackets too early, or not at all."""
+    opened = None  # the last bar of an ending that has not come to its repeat sign
+    for at, bar in enumerate(bars):
+        opened = at if bar.ending else None if bar.starts_repeat else opened
+        if bar.times and opened is not None:
+            if 1 in bars[opened].ending or (at + 1 < len(bars) and _follows(bars[at + 1], bars[opened])):
+                for inside in bars[opened : at + 1]:
+                    inside.ending = bars[opened].ending
+            opened = None
+    groups = [list(group) for _, group in groupby(bars, lambda bar: bar.ending)]
+    for before, group, after in zip(groups, groups[1:], [*groups[2:], None], strict=False):
+        if not _follows(group[0], before[0]):
+            continue
+        skipped = range(max(before[0].ending), min(group[0].ending))  # "1." and "3." mean "1. 2." and "3."
+        for bar in before:
+            bar.ending = bar.ending.union(skipped)
+        if len(group) > len(before) + 1 and not (after and _follows(after[0], group[0])):
+            for bar in group[len(before) :]:
+                bar.ending = frozenset()
+
+
+def _follows(bar: Bar, other: Bar) -> bool:
+    """Whether both are in endings, and `bar` in a later one."""
+    return bool(bar.ending and other.ending) and min(bar.ending) > min(other.ending)
 
 
 def find_passages(bars: Sequence[Bar]) -> list[Passage]:
@@ -37,8 +63,7 @@ def _times(bars: list[Bar]) -> int:
 
 
 def check_unrolled(size: int) -> None:
-    if size > MAX_UNROLLED_NOTES:
-        raise SlmgError(f"its repeats and verses unroll to more than {MAX_UNROLLED_NOTES:,} notes, the limit")
+    check_limit(size, MAX_UNROLLED_NOTES, "notes with its repeats and verses written out")
 
 
 def play_order(bars: Sequence[Bar], passages: Sequence[Passage], part_order: str = "") -> list[int]:

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from slmg_hf.errors import SlmgError
-from slmg_hf.formats.reading import MAX_NOTES
+from slmg_hf.formats.reading import MAX_NOTES, check_limit
 from slmg_hf.music.chords import ORDER_OF_SHARPS
 from slmg_hf.music.key import Key
 
 CHORUS = 0  # the row of words that belongs to no one verse; verses count from 1
-MAX_BAR_LENGTH = 100_000
+MAX_BAR_LENGTH = 100_000  # quarter notes
 
 # How many sharps each mode has, against the major key on the same tonic.
 MODE_FIFTHS = {"maj": 0, "ion": 0, "lyd": 1, "mix": -1, "dor": -2, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
@@ -87,7 +86,8 @@ class Bar:
 class Voice:
     """A line of single notes that could be the melody."""
 
-    names: tuple[str, ...]  # those that a user may call it by, the fullest first
+    name: str
+    identifier: str  # in the file; a user may call it by this too
     bars: list[Bar]
 
     @property
@@ -110,8 +110,7 @@ class Score:
 
 
 def check_size(notes: int) -> None:
-    if notes > MAX_NOTES:
-        raise SlmgError(f"has more than {MAX_NOTES:,} notes, rests and bars, which is the limit")
+    check_limit(notes, MAX_NOTES, "notes, rests and bars")
 
 
 def key_of(fifths: int, mode: str) -> Key:

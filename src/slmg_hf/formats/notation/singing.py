@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from slmg_hf.formats.notation.score import Syllable
 from slmg_hf.formats.notation.verses import PlayedBar
@@ -12,6 +13,7 @@ from slmg_hf.formats.words import Sung
 _GRID = 40_320  # parts of a quarter note: every usual note value and tuplet is a whole number of them
 _NEAR = 0.004  # quarter notes; programs round the lengths of tuplets
 _LONGEST_MELISMA = 12  # notes, where no hyphen or extender shows it
+_LONGEST_ROW = 11  # syllables; a longer printed row may hold two lines
 _NUMBERED = re.compile(r"\d{1,2}\.")
 
 
@@ -63,15 +65,12 @@ def _upbeat_start(played: Sequence[PlayedBar], bar_length: float) -> float:
 def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Event]:
     """The notes that sound. A tied note that has a syllable of its own is sung again."""
     events: list[Event] = []
-    tied = verse = row = False
-    previous = -1
+    tied = verse = False
     for step, time in zip(played, times, strict=True):
         verse |= step.starts_verse or step.index == 0
-        row |= step.index <= previous
-        previous = step.index
         for note, syllable in zip(step.bar.notes, step.syllables, strict=True):
             start = time + note.start
-            event = Event(start, start + note.duration, note.pitch, syllable, verse, row or note.starts_row)
+            event = Event(start, start + note.duration, note.pitch, syllable, verse, note.starts_row)
             if note.optional and not event.text:
                 continue
             last = events[-1] if events else event
@@ -79,7 +78,7 @@ def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Event
                 last.end = event.end
             else:
                 events.append(event)
-                verse = row = False
+                verse = False
             tied = note.tied
     return events
 
@@ -113,10 +112,26 @@ def _melisma(first: Event, following: Sequence[Event]) -> Iterator[Event]:
         yield from following[:reach]
 
 
+def _rows_are_lines(events: Sequence[Event]) -> bool:
+    """Whether the printed rows begin where the poem's lines do: on capitals, if it has any."""
+    sung = [(event.text.lstrip("\"'‘’“("), event.starts_row) for event in events if event.text]
+    capitals = [not text[:1].islower() for text, starts_row in sung if starts_row]
+    has_capitals = any(text[:1].isupper() and not re.match(r"I\b", text) for text, _ in sung[1:])
+    return len(capitals) > 1 and (sum(capitals) >= 0.8 * len(capitals) or not has_capitals)
+
+
+def marks_every_line(events: Sequence[Event]) -> bool:
+    """Whether the score shows all the ends of lines, so that none need be inferred."""
+    sung = [event for event in events if event.text]
+    if sum(bool(event.syllable and event.syllable.ends_line) for event in sung[:-1]) > 1:
+        return True
+    rows = [at for at, event in enumerate(sung) if event.starts_row]
+    return _rows_are_lines(sung) and all(b - a <= _LONGEST_ROW for a, b in pairwise([0, *rows, len(sung)]))
+
+
 def to_sung(events: Sequence[Event]) -> list[Sung]:
     """Mark where words begin, and the lines that the score shows."""
-    row_starts = [event.text.lstrip("\"'‘’“(")[:1] for event in events if event.starts_row and event.text]
-    rows_are_lines = sum(not letter.islower() for letter in row_starts) >= 0.8 * len(row_starts) > 1
+    rows_are_lines = _rows_are_lines(events)
     sung, before = [], Syllable("")
     for event in events:
         word = line = False
@@ -126,6 +141,6 @@ def to_sung(events: Sequence[Event]) -> list[Sung]:
             line |= word and event.starts_row and rows_are_lines
             before = event.syllable
         start, duration = snap(event.start), snap(event.end - event.start)
-        line |= event.starts_verse
+        line |= event.starts_verse and (word or not event.text)
         sung.append(Sung(event.text, event.pitch, start, duration, word, line, event.starts_row))
     return sung

@@ -10,9 +10,17 @@ from typing import TypeVar
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.notation.extras import Extras
 from slmg_hf.formats.notation.score import Score, Voice
-from slmg_hf.formats.notation.singing import bar_times, join_ties, snap, to_sung, without_interludes
+from slmg_hf.formats.notation.singing import (
+    bar_times,
+    join_ties,
+    marks_every_line,
+    snap,
+    to_sung,
+    without_interludes,
+)
 from slmg_hf.formats.notation.verses import PlayedBar, unroll
 from slmg_hf.formats.reading import Reading
+from slmg_hf.formats.tracks import choose_track, list_tracks, track_label
 from slmg_hf.formats.words import to_notes
 from slmg_hf.music.key import Key, find_key, key_scores
 from slmg_hf.song import Chord, Note, Section, Song
@@ -23,13 +31,15 @@ _SECTION = re.compile(
     r"\W*(?:\d\w* )?(verse|pre-?chorus|chorus|refrain|bridge|intro|outro)s?\b[\W\d]*$", re.IGNORECASE
 )
 _NOTES_TO_JUDGE_KEY = 16
-_MOST_NAMED = 8  # voices or changes in one message
+_MOST_NAMED = 8  # changes in one notice
 
 
 def to_reading(score: Score, track: str | None) -> Reading:
     voice, notices = _choose_voice(score, track)
     played = unroll(voice.bars, score.part_order)
     meter = _prevailing("metre", ((step.bar.meter, step.bar.length) for step in played), notices)
+    if not meter:
+        notices.append("found no metre, and used 4/4")
     times = bar_times(played, meter and 4 * meter[0] / meter[1])
     events = join_ties(played, times)
     if not events:
@@ -41,8 +51,7 @@ def to_reading(score: Score, track: str | None) -> Reading:
         sung = [replace(event, starts_line=at in lines) for at, event in enumerate(to_sung(events))]
         notes = to_notes(sung, infer_lines=False, verbatim=True)
     else:
-        marks_lines = sum(bool(event.syllable and event.syllable.ends_line) for event in events[:-1]) > 1
-        notes = to_notes(to_sung(without_interludes(events)), infer_lines=not marks_lines)
+        notes = to_notes(to_sung(without_interludes(events)), infer_lines=not marks_every_line(events))
     if unsung := len(events) - len(notes):
         notices.append(f"left out {unsung} {'note that has' if unsung == 1 else 'notes that have'} no words")
     key = _prevailing("key", ((step.bar.key, step.bar.length) for step in played), notices)
@@ -62,38 +71,26 @@ def to_reading(score: Score, track: str | None) -> Reading:
     return Reading(song, (*notices, *score.notices))
 
 
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
 def _choose_voice(score: Score, track: str | None) -> tuple[Voice, list[str]]:
     """The voice that the user names, or else the first with over half as many words as any other."""
-    noun = score.voice_noun
-    voices = {number: voice for number, voice in enumerate(score.voices, start=1) if voice.notes}
-    if not voices:
+    names = [voice.name for voice in score.voices]
+    identifiers = [voice.identifier for voice in score.voices]
+    sizes = {at: voice.sung_notes for at, voice in enumerate(score.voices) if voice.notes}
+    if not sizes:
         raise SlmgError("has no notes")
-    shown = {n: f"{n} ({' '.join(v.names[0].split())})" if v.names else str(n) for n, v in voices.items()}
     if track is None:
-        sizes = {number: voice.sung_notes for number, voice in voices.items()}
-        if not any(sizes.values()):
-            sizes = dict.fromkeys(voices, 1)
-        enough = max(sizes.values()) / 2
-        chosen = next(number for number, size in sizes.items() if size > enough)
+        most = max(sizes.values())
+        chosen = next(at for at, size in sizes.items() if 2 * size > most or not most)
+    elif track in identifiers and not track.isdigit():
+        chosen = identifiers.index(track)
     else:
-        wanted = track.strip().casefold()
-        names = {number: [name.casefold() for name in voice.names] for number, voice in voices.items()}
-        matches = (
-            [number for number in voices if str(number) == wanted]
-            or [number for number in voices if wanted in names[number]]
-            or [n for n in voices if not wanted.isdigit() and any(wanted in name for name in names[n])]
-        )
-        if not matches:
-            raise SlmgError(f"has no {noun} {track!r} with notes: choose from {_listed([*shown.values()])}")
-        chosen = matches[0]
-    others = [name for number, name in shown.items() if number != chosen]
-    notice = f"took the melody from {noun} {shown[chosen]}, and left out {_listed(others)}"
-    return voices[chosen], [notice] if others else []
+        chosen = choose_track(track, names)
+    named = f"{score.voice_noun} {track_label(chosen, names)}"
+    if chosen not in sizes:
+        raise SlmgError(f"{named} has no notes")
+    others = [at for at in sizes if at != chosen]
+    notice = f"took the melody from {named}, and left out {list_tracks(others, names)}"
+    return score.voices[chosen], [notice] if others else []
 
 
 def _prevailing(
@@ -107,7 +104,7 @@ def _prevailing(
     settings = [setting for setting, _ in lengths.most_common()]
     if len(settings) > 1:
         kept, *others = ("/".join(map(str, s)) if isinstance(s, tuple) else str(s) for s in settings)
-        notices.append(f"kept the {what} {kept}, and left out changes to {_listed(others)}")
+        notices.append(f"kept the {what} {kept}, and left out changes to {', '.join(others[:_MOST_NAMED])}")
     return settings[0] if settings else None
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from slmg_hf.formats.notation.repeats import Passage, check_unrolled, find_passages, play_order
+from slmg_hf.formats.notation.repeats import Passage, check_unrolled, find_passages, mend_endings, play_order
 from slmg_hf.formats.notation.score import CHORUS, Bar, Syllable, WrittenNote
+from slmg_hf.formats.reading import MAX_VERSES, check_limit
 
 _SHORTEST_VERSE = 12  # syllables; a shorter row beside a full one only varies a few words
 _SHORTEST_REFRAIN = 3  # syllables; a shorter gap in a verse is a melisma
@@ -23,6 +24,8 @@ class PlayedBar:
 
 def unroll(bars: Sequence[Bar], part_order: str = "") -> list[PlayedBar]:
     """The bars as they are sung, verse after verse."""
+    check_limit(max(len(note.lyrics) for bar in bars for note in bar.notes), MAX_VERSES, "verses")
+    mend_endings(bars)
     passages = find_passages(bars)
     verses = _verse_rows(bars, passages)
     runs = _make_room(bars, verses, play_order(bars, passages, part_order))
