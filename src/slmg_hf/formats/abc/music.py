@@ -29,9 +29,10 @@ TOKEN = re.compile(
     |(?P<tuplet>\([1-9][0-9]?(?::[0-9]{{0,2}}){{0,2}})
     |(?P<broken>>{{1,3}}|<{{1,3}})
     |(?P<tie>-)
-    |(?P<overlay>&)""",
+    |(?P<overlay>\(&|&\)|&)""",
     re.VERBOSE,
 )
+_MARKS_IN_CHORD = re.compile(r'![^!]*!|\+[^+]*\+|"[^"]*"')
 _DECORATIONS = {"S": "segno", "O": "coda"}
 _TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 
@@ -64,8 +65,7 @@ class VoiceReader:
         self._tied: tuple[str, int, int] | None = None  # the last note's letter, octave and alteration
         self._next_factor = 1.0
         self._tuplet_factor, self._tuplet_left = 1.0, 0
-        self._repeat_start = self.bars[0]  # where a repeat goes back to
-        self._repeat_is_open = False
+        self._overlay_spans_bars = False
 
     def add_words(self, line: str) -> None:
         done = self.stanzas[-1].unsung.stop if self.stanzas else 0
@@ -83,6 +83,8 @@ class VoiceReader:
             self._add_text(label)
 
     def take(self, kind: str | None, token: str) -> None:
+        if self._overlay_spans_bars and self._in_overlay and kind != "overlay":
+            return
         match kind:
             case "note" | "chord":
                 self._add_note(token)
@@ -109,6 +111,8 @@ class VoiceReader:
                 self._break_rhythm(token)
             case "tie" if self._last and not self._in_overlay:
                 self._last.tied = True
+            case "overlay" if token != "&":
+                self._overlay_spans_bars = token == "(&"
             case "overlay":
                 self.bars[-1].length = max(self.bars[-1].length, 0 if self._in_overlay else self._time)
                 self._time, self._in_overlay = 0.0, True
@@ -122,7 +126,7 @@ class VoiceReader:
     def _add_note(self, token: str) -> None:
         """Add a note, or the top note of a chord with the length of its first."""
         inside, _, outer_length = token.partition("]")
-        written = _NOTE.findall(re.sub(r'![^!]*!|"[^"]*"', "", inside) if token[0] == "[" else token)
+        written = _NOTE.findall(_MARKS_IN_CHORD.sub("", inside))
         if not written:
             return
         pitch, spelling, tie = max((*self._pitch(*note[:3]), note[4]) for note in written)
@@ -223,14 +227,9 @@ class VoiceReader:
         after = len(signs) - len(signs.rstrip(":"))
         if before == len(signs):  # "::" ends one repeat and starts the next
             before = after = 1
-        is_double = signs.strip(":") != "|" and signs != "[|]"
         if before and len(self.bars) > 1:
             self.bars[-2].times = before + 1
-            self._repeat_start.starts_repeat = True
-        if before or after or is_double:
-            bar.ending = frozenset()
-        if after or before or (is_double and not self._repeat_is_open and not token[len(signs) :]):
-            self._repeat_is_open = bool(after)
-            self._repeat_start = Bar() if before and not after else bar
+        if signs not in ("|", "[|]"):
+            bar.ending, self._next_factor = frozenset(), 1.0
         bar.starts_repeat |= bool(after)
         bar.ending = ending_passes(token[len(signs) :]) or bar.ending

@@ -44,12 +44,16 @@ def _character(match: re.Match[str]) -> str:
 def escape(text: str, special: str = "") -> str:
     """`text` on one line, with nothing in it that starts a comment or an escape, or is one of `special`."""
 
-    def written(character: str) -> str:
-        if character in "\\%" or character in special or not character.isprintable():
-            return f"\\u{ord(character):04x}" if character <= "\uffff" else f"\\U{ord(character):08x}"
-        return character
+    text = "".join(c if c.isprintable() and c not in "\\%" + special else _code_point(c) for c in text)
+    return re.sub(r"&(?=#?\w+;)", lambda match: _code_point(match[0]), text)
 
-    return re.sub(r"&(?=#?\w+;)", r"\\u0026", "".join(map(written, text)))
+
+def in_ascii(text: str) -> str:
+    return "".join(character if character.isascii() else _code_point(character) for character in text)
+
+
+def _code_point(character: str) -> str:
+    return f"\\u{ord(character):04x}" if character <= "\uffff" else f"\\U{ord(character):08x}"
 
 
 def without_comment(line: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
+from slmg_hf.files import decode_text
 from slmg_hf.formats.abc.fields import ACCIDENTALS
-from slmg_hf.formats.abc.text import escape
+from slmg_hf.formats.abc.text import escape, in_ascii
 from slmg_hf.formats.abc.tune import EXTRAS_PREFIX
 from slmg_hf.formats.notation import extras
 from slmg_hf.formats.notation.layout import Piece, lay_out, needs_bass_clef
@@ -33,12 +34,14 @@ def write(song: Song) -> bytes:
         f"K:{key.tonic_name}{'m' * (key.mode == 'minor')}{' clef=bass' * needs_bass_clef(song)}",
     ]
     rows = list(_rows(lay_out(song)))
-    for row, words in zip(rows, _words(rows), strict=True):
+    for row in rows:
         lines.append("".join(map(_music, row)).strip() + "]" * (row is rows[-1]))
-        if words.strip("* "):
+        if (words := _words(row)).strip("* "):
             lines.append(f"w:{words}")
     lines.append(EXTRAS_PREFIX + extras.describe(song))
-    return "".join(f"{line}\n" for line in lines).encode()
+    text = "".join(f"{line}\n" for line in lines)
+    # A rare script in UTF-8 can be taken for another encoding, and escapes cannot.
+    return (text if decode_text(text.encode()) == text else in_ascii(text)).encode()
 
 
 def _rows(bars: list[list[Piece]]) -> Iterator[Row]:
@@ -90,16 +93,14 @@ def _length(value: int) -> str:
     return str(units).removeprefix("1") if units.numerator == 1 else str(units)
 
 
-def _words(rows: list[Row]) -> Iterator[str]:
-    """The `w:` line of each row. Every note head has a place in it, tied or not."""
-    filler = "* "
-    for row in rows:
-        words = ""
-        for piece in row:
-            if piece and (syllable := piece.syllable):
-                filler = "-" if syllable.continues else "_ "
-                text = escape(syllable.text, special="_*|~").replace("-", "\\-").replace(" ", "~")
-                words += text + ("-" if syllable.continues else " ")
-            elif piece and piece.spelling:
-                words += filler
-        yield words.strip()
+def _words(row: Row) -> str:
+    """The `w:` line of a row. Every note head has a place in it, tied or not."""
+    words, filler = "", "* "
+    for piece in row:
+        if piece and (syllable := piece.syllable):
+            text = escape(syllable.text, special="_*|~").replace("-", "\\-").replace(" ", "~")
+            words += text + ("-" if syllable.continues else " ")
+            filler = "-" if syllable.continues else "_ "
+        elif piece and piece.spelling:
+            words += filler
+    return words.strip()

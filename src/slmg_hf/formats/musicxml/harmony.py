@@ -35,7 +35,8 @@ _KINDS = {
     "m13": "minor-13th",
 }
 # Qualities that MusicXML builds from another one and degrees.
-_BUILT = {"7sus4": ("sus4", "addb7"), "9sus4": ("sus4", "addb7", "add9"), "aug9": ("aug7", "add9")}
+_BUILT = {"7sus4": ("7", "no3", "add4"), "9sus4": ("9", "no3", "add4"), "aug9": ("aug7", "add9")}
+_BUILT_BY_OTHERS = {"9sus4": ("sus4", "addb7", "add9"), "7sus4": ("sus4", "addb7")}
 _QUALITIES = {kind: quality for quality, kind in _KINDS.items()} | {
     "dominant-seventh": "7",
     "half-diminished-seventh": "m7b5",
@@ -55,7 +56,7 @@ def read_harmony(harmony: Element) -> ChordSymbol | None:
     root, bass = (_read_name(harmony, role) for role in ("root", "bass"))
     quality = _QUALITIES.get(name, shown if name in ("other", "") else name)
     changes = [_read_degree(degree) for degree in harmony.iterfind("degree")]
-    for built, (base, *added) in sorted(_BUILT.items(), reverse=True):
+    for built, (base, *added) in (*_BUILT.items(), *_BUILT_BY_OTHERS.items()):
         if quality == base and changes[: len(added)] == added:
             quality, changes = built, changes[len(added) :]
     for suffix in (f"{quality}({''.join(changes)})", quality, ""):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from slmg_hf.formats.notation.score import Bar, Sign
 from slmg_hf.formats.reading import MAX_UNROLLED_NOTES, check_limit
@@ -15,33 +15,6 @@ class Passage:
     bars: range
     times: int  # as written
     extra_times: int = 0  # for verses that the written passes leave over
-
-
-def mend_endings(bars: Sequence[Bar]) -> None:
-    """Make each ending as long as it is meant to be: files close brackets too early, or not at all."""
-    opened = None  # the last bar of an ending that has not come to its repeat sign
-    for at, bar in enumerate(bars):
-        opened = at if bar.ending else None if bar.starts_repeat else opened
-        if bar.times and opened is not None:
-            if 1 in bars[opened].ending or (at + 1 < len(bars) and _follows(bars[at + 1], bars[opened])):
-                for inside in bars[opened : at + 1]:
-                    inside.ending = bars[opened].ending
-            opened = None
-    groups = [list(group) for _, group in groupby(bars, lambda bar: bar.ending)]
-    for before, group, after in zip(groups, groups[1:], [*groups[2:], None], strict=False):
-        if not _follows(group[0], before[0]):
-            continue
-        skipped = range(max(before[0].ending), min(group[0].ending))  # "1." and "3." mean "1. 2." and "3."
-        for bar in before:
-            bar.ending = bar.ending.union(skipped)
-        if len(group) > len(before) + 1 and not (after and _follows(after[0], group[0])):
-            for bar in group[len(before) :]:
-                bar.ending = frozenset()
-
-
-def _follows(bar: Bar, other: Bar) -> bool:
-    """Whether both are in endings, and `bar` in a later one."""
-    return bool(bar.ending and other.ending) and min(bar.ending) > min(other.ending)
 
 
 def find_passages(bars: Sequence[Bar]) -> list[Passage]:
@@ -57,8 +30,9 @@ def find_passages(bars: Sequence[Bar]) -> list[Passage]:
 def _times(bars: list[Bar]) -> int:
     if not any(bar.times for bar in bars):
         return 1
-    if last := max(max(bar.ending, default=0) for bar in bars):
-        return last + any(bar.times and last in bar.ending for bar in bars)
+    if endings := {bar.ending for bar in bars if bar.ending}:
+        has_last_ending = len(endings) > 1 or not any(bar.times and bar.ending for bar in bars)
+        return max(map(max, endings)) + (not has_last_ending)
     return max(bar.times for bar in bars)
 
 

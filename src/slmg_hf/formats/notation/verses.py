@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from slmg_hf.formats.notation.repeats import Passage, check_unrolled, find_passages, mend_endings, play_order
+from slmg_hf.formats.notation.mending import mend_repeats
+from slmg_hf.formats.notation.repeats import Passage, check_unrolled, find_passages, play_order
 from slmg_hf.formats.notation.score import CHORUS, Bar, Syllable, WrittenNote
 from slmg_hf.formats.reading import MAX_VERSES, check_limit
 
@@ -25,7 +26,7 @@ class PlayedBar:
 def unroll(bars: Sequence[Bar], part_order: str = "") -> list[PlayedBar]:
     """The bars as they are sung, verse after verse."""
     check_limit(max(len(note.lyrics) for bar in bars for note in bar.notes), MAX_VERSES, "verses")
-    mend_endings(bars)
+    mend_repeats(bars)
     passages = find_passages(bars)
     verses = _verse_rows(bars, passages)
     runs = _make_room(bars, verses, play_order(bars, passages, part_order))
@@ -36,25 +37,28 @@ def unroll(bars: Sequence[Bar], part_order: str = "") -> list[PlayedBar]:
     visits: Counter[int] = Counter()
     for run in range(runs):
         first, turn = len(played), 0
-        for indices in _stretches(order, passage_of):
+        for indices in _stretches(order, bars, passage_of):
             rows = verses[passage_of[indices[0]]]
             turns = []
             for at in indices:
                 turn = turn if bars[at].ending else run if len(rows) == runs > 1 else visits[at]
                 visits[at] += 1
                 turns += [turn] * len(bars[at].notes)
-            chosen = iter(_choose([note for at in indices for note in bars[at].notes], turns, rows))
+            notes = [note for at in indices for note in bars[at].notes]
+            chosen = iter(_choose(notes, turns, rows, bool(bars[indices[0]].ending)))
             played += [PlayedBar(at, bars[at], [next(chosen) for _ in bars[at].notes]) for at in indices]
         if runs > 1 and order:
             played[first].starts_verse = True
     return played
 
 
-def _stretches(order: list[int], passage_of: list[Passage]) -> Iterator[list[int]]:
-    """Divide the played bars into single passes through one passage."""
+def _stretches(order: list[int], bars: Sequence[Bar], passage_of: list[Passage]) -> Iterator[list[int]]:
+    """Divide the played bars into single passes through one passage, and its endings."""
     stretch: list[int] = []
     for at in order:
-        if stretch and (at <= stretch[-1] or passage_of[at] is not passage_of[stretch[-1]]):
+        last = stretch[-1] if stretch else at
+        is_same = passage_of[at] is passage_of[last] and bars[at].ending == bars[last].ending
+        if stretch and not (is_same and at > last):
             yield stretch
             stretch = []
         stretch.append(at)
@@ -73,8 +77,12 @@ def _verse_rows(bars: Sequence[Bar], passages: list[Passage]) -> dict[Passage, l
         rows_of_notes = [_rows(note) for at in passage.bars for note in bars[at].notes]
         sizes = Counter(row for rows in rows_of_notes for row in rows)
         stacked = Counter(row for rows in rows_of_notes if len(rows) > 1 for row in rows if row != CHORUS)
-        enough = min(_SHORTEST_VERSE, max(sizes.values(), default=0) / 2)
-        found = sorted(row for row, size in stacked.items() if size >= enough)
+        fullest, opening = max(sizes.values(), default=0), next(filter(None, rows_of_notes), [])
+        found = sorted(
+            row
+            for row, size in stacked.items()
+            if size >= min(_SHORTEST_VERSE, fullest / (5 if row in opening else 2))
+        )
         verses[passage] = found or [max(sizes, key=sizes.__getitem__, default=1)]
     return verses
 
@@ -100,15 +108,18 @@ def _make_room(bars: Sequence[Bar], verses: dict[Passage, list[int]], order: lis
     return runs
 
 
-def _choose(notes: list[WrittenNote], turns: list[int], rows: list[int]) -> list[Syllable | None]:
+def _choose(
+    notes: list[WrittenNote], turns: list[int], rows: list[int], is_ending: bool
+) -> list[Syllable | None]:
     """The syllable of each note in one pass. Where its verse leaves a gap, a refrain may fill it."""
     chosen = [note.lyrics.get(rows[turn % len(rows)]) for note, turn in zip(notes, turns, strict=True)]
     gaps = [list(gap) for is_gap, gap in groupby(range(len(notes)), lambda at: not chosen[at]) if is_gap]
     for gap in gaps:
         sizes = Counter(row for at in gap for row in _rows(notes[at]))
         most = max(sizes.values(), default=0)
-        needed = 1 if len(gap) == len(notes) or len(rows) == 1 or CHORUS in sizes else _SHORTEST_REFRAIN
-        if most < needed - (gap[-1] == len(notes) - 1) or not most:
+        is_last = gap[-1] == len(notes) - 1
+        is_shared = len(rows) == 1 or CHORUS in sizes or (is_last and (is_ending or gap[0] == 0))
+        if most < (1 if is_shared else _SHORTEST_REFRAIN - is_last):
             continue
         others = sorted(row for row, size in sizes.items() if 2 * size > most)
         row = others[turns[gap[0]] % len(others)]
