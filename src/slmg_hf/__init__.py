@@ -1,6 +1,39 @@
 """Write a song, words and melody, from a few words and a sentiment."""
 
-from slmg_hf.errors import SlmgError
+from importlib import import_module
+from typing import Any
+
+from slmg_hf.errors import SlmgError, SlmgWarning
+from slmg_hf.formats import read_file, read_songs
 from slmg_hf.song import Chord, Note, Section, Song
 
-__all__ = ["Chord", "Note", "Section", "SlmgError", "Song"]
+# These load torch, so each is imported when it is first used.
+_MODULES = {
+    "SentimentLogitsProcessor": "models.guidance",
+    "SlmgAnnotator": "models.annotator",
+    "SlmgClassifierConfig": "models.configuration",
+    "SlmgConfig": "models.configuration",
+    "SlmgForSentimentClassification": "models.classifier",
+    "SlmgForSongGeneration": "models.modeling",
+    "SlmgLyricist": "models.lyricist",
+    "SlmgNoteTokenizer": "models.tokenization",
+    "SlmgProcessor": "models.processing",
+    "SlmgSyllableTokenizer": "models.tokenization",
+    "SongPipeline": "songwriting.pipelines",
+    "finetune": "training.finetuning",
+    "pipeline": "songwriting.loading",
+}
+
+__all__ = ["Chord", "Note", "Section", "SlmgError", "SlmgWarning", "Song", "read_file", "read_songs"]
+__all__ += _MODULES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module(f"{__name__}.songwriting.pipelines")  # registers the Auto classes and the pipeline's task
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -123,6 +123,11 @@ class Song:
         """Quarter notes in a bar."""
         return self.meter[0] * 4 / self.meter[1]
 
+    @property
+    def accompaniment(self) -> str:
+        """The style in which MIDI and audio play the chords."""
+        return str(self.origin.get("accompaniment", "none"))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the song in the format that the extension names."""
         from slmg_hf import formats

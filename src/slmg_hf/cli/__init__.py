@@ -1,6 +1,7 @@
 """The `slmg` command. A command's module imports torch only when it runs, so that help is instant."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -14,9 +15,15 @@ from slmg_hf.errors import SlmgError, SlmgWarning
 # Each module has `add_arguments(parser)` and `run(args)`.
 _COMMANDS = {
     "compose": "write a lyric and its melody",
+    "melody": "set a lyric to music",
+    "lyrics": "write new words for a tune",
+    "rewrite": "write some lines of a song again",
     "classify": "print the sentiment of a text or a song",
     "convert": "read a song file and write it in another format",
+    "finetune": "train a model further on your songs",
     "corpus": "build the annotated corpus",
+    "train": "train a model from a recipe",
+    "evaluate": "measure the models",
 }
 
 
@@ -39,6 +46,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     logger, handler = logging.getLogger("slmg_hf"), logging.StreamHandler()
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

@@ -1,10 +1,13 @@
 """Find which files are versions of one song."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+
+from slmg_hf.song import Song
 
 _SHINGLE = 16  # letters
 _SHARED = 0.15  # of the shorter lyric's shingles
@@ -28,9 +31,24 @@ def _links(lyrics: Sequence[str]) -> sparse.coo_array:
     table.resize(len(lyrics), len(counts))
     shared = (table @ table.T).tocoo()
     linked = shared.data >= np.maximum(8, _SHARED * np.minimum(sizes[shared.row], sizes[shared.col]))
-    return sparse.coo_array((shared.data[linked], (shared.row[linked], shared.col[linked])), shared.shape)
+    firsts: dict[str, int] = {}  # a text too short for that is still a version of its exact copy
+    copies = [firsts.setdefault(text, at) if text else at for at, text in enumerate(lyrics)]
+    pairs = np.r_[shared.row[linked], copies], np.r_[shared.col[linked], : len(lyrics)]
+    return sparse.coo_array((np.ones(len(pairs[0])), pairs), shared.shape)
 
 
 def group_versions(*texts: Sequence[str]) -> list[int]:
     """A number for each song, equal for those that share much of any text, directly or through others."""
     return connected_components(sum(map(_links, texts)), directed=False)[1].tolist()
+
+
+def _tune_as_letters(song: Song) -> str:
+    """The melody's steps, which are the same in any key."""
+    steps = (after.pitch - before.pitch for before, after in pairwise(song.notes))
+    return "".join(chr(ord("m") + max(-12, min(12, step))) for step in steps if step)
+
+
+def group_songs(songs: Sequence[Song], has_melody: Sequence[bool]) -> list[int]:
+    """The same for songs that share a text or a tune."""
+    tunes = [_tune_as_letters(song) * has for song, has in zip(songs, has_melody, strict=True)]
+    return group_versions([song.lyrics.lower() for song in songs], tunes)

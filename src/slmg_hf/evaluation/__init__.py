@@ -1,0 +1,1 @@
+"""Measures of the models, and the tables of `slmg evaluate`."""

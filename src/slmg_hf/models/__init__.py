@@ -1,0 +1,1 @@
+"""The Hugging Face classes: configurations, models, tokenizers and the processor."""

@@ -46,8 +46,8 @@ class SlmgAnnotator:
         for index, words in enumerate(map(plain_words, texts)):
             parts = -(-len(words) // WINDOW_WORDS)
             for part in range(parts):
-                window = words[part * len(words) // parts : (part + 1) * len(words) // parts]
-                owners[" ".join(window)].append((index, 1 / parts))
+                window = " ".join(words[part * len(words) // parts : (part + 1) * len(words) // parts])
+                owners[window].append((index, 1 / parts))
         windows = sorted(owners, key=lambda window: window.count(" "))
         odds = [0.0] * len(texts)
         bar = tqdm(desc="Labelling", total=len(windows), unit="text", delay=2, disable=None)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
-from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from slmg_hf.decoding.lexicon import BOS_ID
+from slmg_hf.models.checkpoint import SlmgPreTrainedModel
+from slmg_hf.models.companions import Companions
 from slmg_hf.models.configuration import SlmgConfig
+from slmg_hf.models.generation import SlmgGenerationMixin
 from slmg_hf.models.networks import LyricEncoder, MelodyDecoder
 from slmg_hf.models.tokenization import FIRST_NOTE_IDS
 
@@ -34,13 +38,23 @@ def _after(first: int, ids: Tensor) -> Tensor:
     return pad(ids, (0, 0) * (ids.ndim - 2) + (1, 0), value=first)
 
 
-class SlmgForSongGeneration(PreTrainedModel):
+class SlmgForSongGeneration(SlmgPreTrainedModel, SlmgGenerationMixin):
     config_class = SlmgConfig
 
     def __init__(self, config: SlmgConfig) -> None:
         super().__init__(config)
         self.encoder, self.decoder = LyricEncoder(config), MelodyDecoder(config)
+        self.companions: Companions = None  # type: ignore[assignment]  # set on loading, or by training
         self.post_init()
+
+    def _load_companions(self, name: str, **where: Any) -> None:
+        self.companions = Companions.load(name, **where)
+
+    def save_pretrained(self, save_directory: str | PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Save the weights with the processor, the copy filter and the classifier."""
+        if self.companions and kwargs.get("is_main_process", True):
+            self.companions.save(Path(save_directory))
+        super().save_pretrained(save_directory, *args, **kwargs)
 
     def forward(
         self,

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from transformers import BatchFeature, ProcessorMixin
 
+from slmg_hf.decoding.assembly import assemble
 from slmg_hf.decoding.lexicon import HOLD_ID
 from slmg_hf.decoding.plan import LONGEST_COUNTDOWN
 from slmg_hf.errors import SlmgError
 from slmg_hf.models.features import Features, lyric_features, pad, song_lines, text_lines
+from slmg_hf.models.output import SlmgGenerateOutput
 from slmg_hf.models.shipped import ShippedNames
 from slmg_hf.models.tokenization import SlmgNoteTokenizer, SlmgSyllableTokenizer
 from slmg_hf.music.key import MODES, Key
 from slmg_hf.music.steps import to_steps
 from slmg_hf.song import Song
 from slmg_hf.text import parse_lyric
-
-if TYPE_CHECKING:
-    from slmg_hf.models.generation import SlmgGenerateOutput
 
 
 class SlmgProcessor(ShippedNames, ProcessorMixin):
@@ -68,4 +67,6 @@ class SlmgProcessor(ShippedNames, ProcessorMixin):
         }
 
     def batch_decode(self, output: SlmgGenerateOutput, **kwargs: Any) -> list[Song]:
-        return list(output.songs)
+        """The songs that `generate` wrote."""
+        pairs = zip(output.plans, output.drafts, strict=True)
+        return [assemble(plan, draft, self.tokenizer.lexicon, output.origin(plan)) for plan, draft in pairs]

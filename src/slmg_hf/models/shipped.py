@@ -7,10 +7,13 @@ from typing import Any
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 
 
+def shipped_names() -> list[str]:
+    return sorted(folder.name for folder in PRETRAINED.glob("slmg-*"))
+
+
 def resolve(name: str | PathLike[str]) -> str:
     """The folder of a shipped model. Any other name, and a folder of the user's, is returned as it is."""
-    shipped = {folder.name: str(folder) for folder in PRETRAINED.glob("slmg-*")}
-    return str(name) if Path(name).is_dir() else shipped.get(str(name), str(name))
+    return str(PRETRAINED / name if name in shipped_names() and not Path(name).is_dir() else name)
 
 
 class ShippedNames:

@@ -72,13 +72,3 @@ def to_steps(song: Song, has_bars: bool = True) -> tuple[list[Step], list[int]]:
         for (gap, rest), note in zip(spans, song.notes, strict=True)
     ]
     return steps, [bar_place(start, meter if has_bars else None) for start in starts]
-
-
-def to_times(steps: Sequence[Step], meter: tuple[int, int]) -> list[tuple[float, float]]:
-    """The start and duration of each step, in quarter notes. The last is held to the end of a bar."""
-    starts, tick, bar = [], 0, bar_ticks(meter)
-    for step in steps:
-        starts.append(tick := tick + step.gap)
-    ends = [start - step.rest for start, step in zip(starts[1:], steps[1:], strict=True)]
-    ends.append(-(-(tick + 3 * TICKS // 2) // bar) * bar)
-    return [(start / TICKS, (end - start) / TICKS) for start, end in zip(starts, ends, strict=True)]

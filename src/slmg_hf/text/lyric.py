@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.text.dictionary import sung_pronunciation, vowels
-from slmg_hf.text.word import Word, plain_spelling, read_word
+from slmg_hf.text.word import Word, plain_spelling, read_word, said_as
 
 MAX_WORD_LENGTH = 60
 
@@ -17,9 +18,68 @@ _SYMBOLS = {"&": "and", "+": "plus", "%": "percent", "@": "at", "=": "equals"}
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 _ABBREVIATIONS = {"mr": "mister", "mrs": "missus", "dr": "doctor", "vs": "versus"}
 _COMMON_ABROAD = frozenset(
-    """el los las una que por con para mi tu te yo es muy amor quiero je le les des une est pas mon moi toi
-    vie amour suis nous et du dans ich und der das ist nicht ein eine dich mich mein liebe il che di non ti
-    sono amore mio eu uma meu nao voce de en""".split()
+    [
+        "el",
+        "los",
+        "las",
+        "una",
+        "que",
+        "por",
+        "con",
+        "para",
+        "mi",
+        "tu",
+        "te",
+        "yo",
+        "es",
+        "muy",
+        "amor",
+        "quiero",
+        "je",
+        "le",
+        "les",
+        "des",
+        "une",
+        "est",
+        "pas",
+        "mon",
+        "moi",
+        "toi",
+        "vie",
+        "amour",
+        "suis",
+        "nous",
+        "et",
+        "du",
+        "dans",
+        "ich",
+        "und",
+        "der",
+        "das",
+        "ist",
+        "nicht",
+        "ein",
+        "eine",
+        "dich",
+        "mich",
+        "mein",
+        "liebe",
+        "il",
+        "che",
+        "di",
+        "non",
+        "ti",
+        "sono",
+        "amore",
+        "mio",
+        "eu",
+        "uma",
+        "meu",
+        "nao",
+        "voce",
+        "de",
+        "en",
+    ]
 )
 
 
@@ -82,15 +142,24 @@ def _as_sung(line: str) -> list[str]:
     return words
 
 
-def parse_lyric(text: str) -> list[Line]:
-    """The lines of `text` that have something to sing. Text that cannot be sung is an error."""
+def parse_lyric(text: str, say: Mapping[str, str] | None = None) -> list[Line]:
+    """The lines of `text` that have something to sing. Text that cannot be sung is an error.
+
+    `say` respells words that are not said as the dictionary has them: {"Siobhan": "shiv-AWN"}.
+    """
+    sounds = {plain_spelling(word): sound for word, sound in (say or {}).items()}
+
+    def read(word: str) -> Word:
+        sound = sounds.get(plain_spelling(word))
+        return read_word(word) if sound is None else said_as(word, sound)
+
     text = unicodedata.normalize("NFC", text)
     text = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cs"))
     for word in re.findall(r"[^\W\d_]+", text):
         if not all(plain_spelling(letter) or letter == "ʼ" for letter in word):
             raise SlmgError(f"cannot sing {word[:20]!r}: write the words in English, in the Latin alphabet")
     lines = [
-        Line(" ".join(line.split()), tuple(map(read_word, words)))
+        Line(" ".join(line.split()), tuple(map(read, words)))
         for line in text.splitlines()
         if (words := _as_sung(line))
     ]

@@ -10,15 +10,11 @@ RHYMES = 1024  # ids; 0 is an unknown rhyme
 
 def word_tokens(word: Word) -> tuple[str, ...]:
     """The same tokens for a word, whatever its capitals and punctuation."""
-    plain = read_word(word.plain)
-    if len(plain.syllables) != len(word.syllables):
-        plain = word
-    last = len(plain.syllables) - 1
+    usual = read_word(word.plain).syllables
+    syllables = usual if len(usual) == len(word.syllables) else word.syllables
     return tuple(
-        STRESS_MARK * (stress == STRESSED)
-        + (plain_spelling(syllable) if plain is word else syllable)
-        + JOIN_MARK * (at < last)
-        for at, (syllable, stress) in enumerate(zip(plain.syllables, plain.stress, strict=True))
+        STRESS_MARK * (stress == STRESSED) + plain_spelling(syllable) + JOIN_MARK * (at < len(syllables))
+        for at, (syllable, stress) in enumerate(zip(syllables, word.stress, strict=True), start=1)
     )
 
 

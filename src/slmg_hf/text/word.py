@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
+from slmg_hf.errors import SlmgError
 from slmg_hf.text.dictionary import Phones, sung_pronunciation, vowels
 from slmg_hf.text.spelling import split_spelling
 
@@ -13,10 +14,166 @@ UNSTRESSED, STRESSED, SECONDARY = 0, 1, 2
 
 # The dictionary stresses nearly every word of one syllable. In a line, these are light.
 FUNCTION_WORDS = frozenset(
-    """a an the and but or nor so if as than that 'cause of to in on at by for from with i me my you your he
-    him his she her it its we us our they them their am is are was were be been has have had do does did can
-    could shall should will would i'm i'll i've i'd you're you'll you've you'd he's she's it's we're we'll
-    we've they're they'll there's that's thy 'tis""".split()
+    [
+        "a",
+        "an",
+        "the",
+        "and",
+        "but",
+        "or",
+        "nor",
+        "so",
+        "if",
+        "as",
+        "than",
+        "that",
+        "'cause",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "from",
+        "with",
+        "i",
+        "me",
+        "my",
+        "you",
+        "your",
+        "he",
+        "him",
+        "his",
+        "she",
+        "her",
+        "it",
+        "its",
+        "we",
+        "us",
+        "our",
+        "they",
+        "them",
+        "their",
+        "am",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "been",
+        "has",
+        "have",
+        "had",
+        "do",
+        "does",
+        "did",
+        "can",
+        "could",
+        "shall",
+        "should",
+        "will",
+        "would",
+        "i'm",
+        "i'll",
+        "i've",
+        "i'd",
+        "you're",
+        "you'll",
+        "you've",
+        "you'd",
+        "he's",
+        "she's",
+        "it's",
+        "we're",
+        "we'll",
+        "we've",
+        "they're",
+        "they'll",
+        "there's",
+        "that's",
+        "thy",
+        "'tis",
+    ]
+)
+# These lean on the word after them, so a line does not end with one.
+CLINGING_WORDS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "and",
+        "but",
+        "or",
+        "nor",
+        "if",
+        "as",
+        "than",
+        "'cause",
+        "cause",
+        "cos",
+        "because",
+        "of",
+        "to",
+        "at",
+        "from",
+        "with",
+        "into",
+        "upon",
+        "my",
+        "your",
+        "our",
+        "their",
+        "his",
+        "its",
+        "thy",
+        "i",
+        "i'm",
+        "i'll",
+        "i've",
+        "i'd",
+        "you're",
+        "you'll",
+        "you've",
+        "you'd",
+        "he's",
+        "she's",
+        "it's",
+        "we're",
+        "we'll",
+        "we've",
+        "we'd",
+        "they're",
+        "they'll",
+        "they've",
+        "he'll",
+        "she'll",
+        "he'd",
+        "she'd",
+        "there's",
+        "that's",
+        "what's",
+        "let's",
+        "he",
+        "she",
+        "we",
+        "they",
+        "when",
+        "while",
+        "until",
+        "till",
+        "every",
+        "such",
+        "very",
+        "gonna",
+        "wanna",
+        "gotta",
+        "just",
+        "like",
+        "which",
+        "whose",
+        "where",
+    ]
 )
 _LETTERS = {"’": "'", "‘": "'", "`": "'", "´": "'", "ʼ": "'", "ß": "s", "æ": "e", "œ": "e", "ø": "o"}
 _LETTERS |= {"ł": "l", "đ": "d", "ð": "d", "þ": "t", "ı": "i"}
@@ -84,3 +241,16 @@ def read_word(text: str, count: int | None = None) -> Word:
     syllables = tuple(syllable for part in parts for syllable in part.syllables)
     stress = tuple(stress for part in parts for stress in part.stress)
     return Word(text, plain_spelling(text), syllables, stress, parts[-1].rhyme)
+
+
+def said_as(text: str, sound: str) -> Word:
+    """A word with the syllables and stress of a respelling, such as "shiv-AWN"."""
+    if not re.fullmatch("[A-Za-z]+(-[A-Za-z]+)*", sound):
+        raise SlmgError(f"say must respell a word like Siobhan=shiv-AWN, not {sound!r}")
+    parts = sound.split("-")
+    word = read_word(text, len(parts))
+    if len(word.syllables) != len(parts):
+        raise SlmgError(f"{text!r} has too few letters to be written under {len(parts)} notes")
+    marked = [part.isupper() for part in parts]
+    stress = tuple(map(int, marked)) if any(marked) else word.stress
+    return replace(word, stress=stress, rhyme=read_word(parts[-1]).rhyme)

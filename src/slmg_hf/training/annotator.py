@@ -117,7 +117,11 @@ def train_annotator(
     first_stage = {name: each.clone() for name, each in model.named_parameters() if each.requires_grad}
     steps = max(1, round(schedule.steps * _SECOND_STAGE_SHARE))
     second = replace(
-        schedule, steps=steps, learning_rate=schedule.learning_rate / 4, validate_every=steps // 4 + 1
+        schedule,
+        steps=steps,
+        learning_rate=schedule.learning_rate / 4,
+        validate_every=steps // 4 + 1,
+        patience=1,
     )
     lyrics = _windows(songs)
     mixed = lyrics + rng.sample(comments, min(len(comments), 2 * len(lyrics)))  # so that it does not forget

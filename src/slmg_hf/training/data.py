@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from slmg_hf.corpus.dataset import read_rows, song_of
-from slmg_hf.corpus.versions import group_versions
+from slmg_hf.corpus.versions import group_songs
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats import READABLE, read_songs
 from slmg_hf.song import Song
@@ -55,22 +55,12 @@ def _read_folder(folder: Path) -> Iterator[tuple[Path, Song]]:
                 logger.warning("Skipped %s", error)
 
 
-def _tune_as_letters(song: Song) -> str:
-    """The steps of the melody, in any key, so that versions of a tune can be found as versions of a text are."""
-    pitches = [note.pitch for note in song.notes]
-    return "".join(
-        chr(ord("m") + max(-12, min(12, b - a))) for a, b in zip(pitches, pitches[1:], strict=False) if a != b
-    )
-
-
 def notated_songs(data: Path, source: str) -> dict[str, list[tuple[Path, Song]]]:
     """The lead sheets or the hymns, by split. Those that share a tune or a text fall in the same one."""
     found = list(_read_folder(data / NOTATED_FOLDERS[source]))
     if not found:
         raise SlmgError(f"{data / NOTATED_FOLDERS[source]}: has no songs")
-    groups = group_versions(
-        [song.lyrics.lower() for _, song in found], [_tune_as_letters(song) for _, song in found]
-    )
+    groups = group_songs([song for _, song in found], [True] * len(found))
     names: dict[int, str] = {}
     splits: dict[str, list[tuple[Path, Song]]] = {split: [] for split in _NOTATED_SPLITS[source]}
     for (path, song), group in zip(found, groups, strict=True):

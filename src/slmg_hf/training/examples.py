@@ -1,7 +1,7 @@
 """Songs as the generator's training rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -35,7 +35,7 @@ class TrainingSong:
     song: Song
     has_melody: bool = True
     has_bars: bool = True
-    broken_lines: Sequence[int] = ()
+    broken_lines: Collection[int] = ()
     positive: Sequence[tuple[int, int, float]] = ()  # for runs of notes: the first, how many, and the label
     source: str = SOURCES[0]
 

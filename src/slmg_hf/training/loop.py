@@ -11,13 +11,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from slmg_hf.decoding.request import check_number
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import replacing
 from slmg_hf.models.precision import has_fast_bfloat16
@@ -41,6 +44,14 @@ class Schedule:
     validate_every: int = 200  # and write a checkpoint
     patience: int = 0  # validations without a gain before stopping; 0 never stops early
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "batch_size", "accumulation", "validate_every"):
+            check_number(name, getattr(self, name), 1, 10**9 if name != "batch_size" else 4096)
+        check_number("seed", self.seed, 0, 2**32 - 1)
+        check_number("learning_rate", self.learning_rate, 0, 1, Real)
+        if self.optimizer not in ("adamw", "muon"):
+            raise SlmgError(f"optimizer must be adamw or muon, not {self.optimizer!r}")
 
 
 @dataclass(frozen=True)
@@ -78,12 +89,21 @@ def make_accelerator() -> Accelerator:
     )
 
 
+def end_training() -> bool:
+    """Close the group of processes, without which one may abort on exit. Says whether this is the first."""
+    state = PartialState()
+    is_first = state.is_main_process
+    state.wait_for_everyone()
+    state.destroy_process_group()
+    return is_first
+
+
 def _optimizers(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     matrices = {name: weight for name, weight in trained.items() if weight.ndim > 1}
     hidden = [name for name in matrices if "blocks." in name and schedule.optimizer == "muon"]
     rate, decay = schedule.learning_rate, schedule.weight_decay
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weight for name, weight in matrices.items() if name not in hidden]},
         {"params": [weight for name, weight in trained.items() if name not in matrices], "weight_decay": 0},
     ]
@@ -201,6 +221,7 @@ def fit(task: Task, schedule: Schedule, folder: Path) -> Progress:
         logger.info("Resuming at step %d", run.progress.step)
     else:
         run.validate()
+        run.save()
     progress = run.progress
     hidden = None if accelerator.is_main_process else True
     bar = tqdm(desc="Training", total=schedule.steps, initial=progress.step, unit="step", disable=hidden)

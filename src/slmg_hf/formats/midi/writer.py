@@ -10,6 +10,7 @@ from mido import Message, MetaMessage, MidiFile, MidiTrack, bpm2tempo
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.midi import stamp
+from slmg_hf.music.accompaniment import PROGRAMS, accompany
 from slmg_hf.music.key import Key
 from slmg_hf.song import Note, Song
 
@@ -32,19 +33,19 @@ class Part:
     velocity: int = 70
 
 
-def write(song: Song, accompaniment: Sequence[Part] = ()) -> bytes:
+def write(song: Song) -> bytes:
     """The words are lyric events in the melody's track, marked as the MIDI Association's RP-017 has them."""
     texts = _lyric_texts(song)
     tracks = [
         _conductor(song, texts),
         _part(_melody(song), _metas("lyrics", texts)),
         *_chords(song, "text"),
-        *map(_part, accompaniment),
+        *map(_part, _accompaniment(song)),
     ]
     return _save(tracks)
 
 
-def write_karaoke(song: Song, accompaniment: Sequence[Part] = ()) -> bytes:
+def write_karaoke(song: Song) -> bytes:
     """The words are text events in a track of their own, as Soft Karaoke has them."""
     texts = _karaoke_texts(song)
     headers = [(0, "@LENGL"), (0, f"@T{song.title}")]
@@ -53,7 +54,7 @@ def write_karaoke(song: Song, accompaniment: Sequence[Part] = ()) -> bytes:
         [_name("Words"), *_metas("text", headers + texts)],
         _part(_melody(song)),
         *_chords(song, "marker"),  # a karaoke player would sing text events
-        *map(_part, accompaniment),
+        *map(_part, _accompaniment(song)),
     ]
     return _save(tracks)
 
@@ -68,6 +69,13 @@ def _span(note: Note) -> tuple[int, int, int]:
 
 def _melody(song: Song) -> Part:
     return Part(MELODY_TRACK, song.notes, channel=0, program=53, velocity=96)  # "Voice Oohs"
+
+
+def _accompaniment(song: Song) -> list[Part]:
+    if song.accompaniment not in PROGRAMS or not song.chords:
+        return []
+    (upper, bass), programs = accompany(song, song.accompaniment), PROGRAMS[song.accompaniment]
+    return [Part("Accompaniment", upper, 1, programs[0], 58), Part("Bass", bass, 2, programs[1])]
 
 
 def _guarded(syllable: str) -> str:

@@ -1,0 +1,43 @@
+"""slmg classify"""
+
+import argparse
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from slmg_hf import formats
+from slmg_hf.cli.inputs import read_text
+from slmg_hf.cli.songs import quiet_loading
+from slmg_hf.errors import SlmgError
+from slmg_hf.song import SENTIMENTS, Song
+from slmg_hf.text.sheet import read_sheet
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", nargs="*")
+    parser.add_argument("--file", help="a song file, a lyric as plain text, or - for standard input")
+    parser.add_argument("--model", default="slmg-classifier", help="a classifier's name, folder or Hub id")
+    parser.add_argument("--json", action="store_true")
+
+
+def _read(name: str) -> list[str] | list[Song]:
+    if Path(name).suffix.lower() in formats.READABLE:
+        with suppress(formats.LyricOnlyError):
+            return formats.read_songs(name)
+    return [read_sheet(read_text(name)).text]
+
+
+def run(args: argparse.Namespace) -> None:
+    if bool(args.text) == bool(args.file):
+        raise SlmgError("give either a text or --file")
+    items = _read(args.file) if args.file else [" ".join(args.text)]
+    from slmg_hf import SlmgForSentimentClassification
+
+    quiet_loading()
+    for positive in SlmgForSentimentClassification.from_pretrained(args.model).positive_probability(items):
+        sentiment, probability = SENTIMENTS[positive > 0.5], round(max(positive, 1 - positive), 3)
+        print(
+            json.dumps({"sentiment": sentiment, "probability": probability})
+            if args.json
+            else f"{sentiment} {probability:.3f}"
+        )

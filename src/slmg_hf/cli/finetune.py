@@ -1,0 +1,39 @@
+"""slmg finetune"""
+
+import argparse
+from pathlib import Path
+
+from slmg_hf.cli.songs import quiet_loading
+from slmg_hf.cli.train import add_run_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "songs", nargs="+", type=Path, metavar="PATH", help="song files, lyrics, or folders of them"
+    )
+    parser.add_argument("-o", "--output", dest="output_dir", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--model", help="to start from (default: slmg-transformer)")
+    parser.add_argument("--labels", type=Path, metavar="CSV", help="a file name and a sentiment in each row")
+    parser.add_argument("--batch-size", type=int, metavar="N", help="passages in a step, over all processes")
+    parser.add_argument("--accumulation", type=int, metavar="N", help="take each batch in N parts")
+    parser.add_argument("--learning-rate", type=float, metavar="RATE")
+    parser.add_argument("--seed", type=int)
+    add_run_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from slmg_hf import finetune
+    from slmg_hf.training.loop import end_training
+
+    quiet_loading()
+    given = {
+        name: value
+        for name, value in vars(args).items()
+        if value is not None and name not in ("command", "run")
+    }
+    report = finetune(**given)
+    if end_training():
+        for name, progress in (("Held-out loss", report.composer), ("The lyricist's", report.lyricist)):
+            if progress:
+                print(f"{name}: {progress.losses[0]:.3f} before, {progress.best_loss:.3f} after")
+        print(f"Wrote {args.output_dir}")

@@ -1,0 +1,33 @@
+"""slmg rewrite"""
+
+import argparse
+import re
+
+from slmg_hf.cli.inputs import read_song
+from slmg_hf.cli.outputs import deliver
+from slmg_hf.cli.songs import add_song_arguments, checked_options, open_pipeline
+
+
+def _line_numbers(text: str) -> list[int]:
+    spans = [re.fullmatch(r"(\d{1,4})(?:[-–](\d{1,4}))?", part) for part in text.replace(" ", "").split(",")]
+    ranges = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
+    if not all(ranges):
+        raise argparse.ArgumentTypeError(f"must read like 3-4 or 1,5-6, not {text!r}")
+    return [number for each in ranges for number in each]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", help="a song file")
+    parser.add_argument(
+        "--lines", dest="chosen", required=True, type=_line_numbers, metavar="3-4", help="count from 1"
+    )
+    parser.add_argument("--part", choices=["words", "tune", "both"], default="words", help="(default: words)")
+    parser.add_argument("--track", help="the melody's track, by name or counting from 1")
+    add_song_arguments(parser, tune=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    options, song = checked_options(args), read_song(args.file, args.track)
+    deliver(
+        open_pipeline(args, words=args.part != "tune").rewrite(song, args.chosen, args.part, **options), args
+    )

@@ -1,0 +1,110 @@
+"""What the commands that write songs share: their options, and the pipeline that carries them out."""
+
+from __future__ import annotations
+
+import argparse
+import warnings
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from slmg_hf.cli.outputs import add_output_arguments, check_outputs
+from slmg_hf.decoding.request import MAX_SONGS, Request, SearchSettings, check_number, split_options
+from slmg_hf.errors import SlmgError, SlmgWarning
+from slmg_hf.music.accompaniment import ACCOMPANIMENTS
+from slmg_hf.music.style import VOICES
+
+if TYPE_CHECKING:
+    from slmg_hf.songwriting.pipelines import SongPipeline
+
+
+def _respelling(text: str) -> tuple[str, str]:
+    word, equals, sound = text.partition("=")
+    if not (word and equals):
+        raise argparse.ArgumentTypeError(f"must read like Siobhan=shiv-AWN, not {text!r}")
+    return word, sound
+
+
+def add_song_arguments(parser: argparse.ArgumentParser, words: bool = True, tune: bool = True) -> None:
+    """`words` and `tune` say which of the two the command writes from nothing."""
+    parser.add_argument("--sentiment", choices=["positive", "negative"])
+    parser.add_argument("--model", help="a shipped name, a folder or a Hub id")
+    parser.add_argument("--seed", type=int, help="the same seed gives the same song")
+    parser.add_argument("--count", type=int, default=1, metavar="N", help="write N different songs")
+    parser.add_argument("--device", help="such as cuda (default: cpu)")
+    group = parser.add_argument_group("words")
+    group.add_argument(
+        "--say", action="append", type=_respelling, metavar="WORD=SOUND", help="as in Siobhan=shiv-AWN"
+    )
+    if words:
+        group.add_argument("--about", metavar="TEXT", help="a subject")
+        group.add_argument(
+            "--include", action="append", metavar="WORD", help="a word that the lyric must have"
+        )
+        group.add_argument("--rhyme", metavar="SCHEME", help="such as AABB or ABAB, or none (default: ABCB)")
+        group.add_argument("--explicit", action="store_true", help="allow profanity and adult subjects")
+        group.add_argument("--lyricist", metavar="ID", help="any causal language model, to write the words")
+    group = parser.add_argument_group("music")
+    group.add_argument("--key", help="such as 'D major' or F#m")
+    group.add_argument("--tempo", type=float, metavar="BPM")
+    group.add_argument("--accompaniment", choices=ACCOMPANIMENTS)
+    if tune:
+        group.add_argument("--meter", choices=["4/4", "3/4"])
+        group.add_argument("--voice", choices=list(VOICES))
+        group.add_argument("--chords", help="one a bar, such as 'Am F C G'")
+    group, usual = parser.add_argument_group("search"), SearchSettings()
+    group.add_argument(
+        "--b1", type=int, metavar="N", help=f"syllables that a beam offers (default: {usual.b1})"
+    )
+    group.add_argument("--b2", type=int, metavar="N", help=f"notes for each syllable (default: {usual.b2})")
+    group.add_argument("--b3", type=int, metavar="N", help=f"beams (default: {usual.b3})")
+    group.add_argument(
+        "--strength", type=float, help=f"of the sentiment's pull (default: {usual.strength:g})"
+    )
+    group.add_argument("--temperature", type=float, help=f"higher is bolder (default: {usual.temperature:g})")
+    group.add_argument("--thesis-rule", action="store_true", help="rank by the classifier alone")
+    add_output_arguments(parser)
+
+
+def checked_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The pipeline's options. They and the output files are checked before any model loads."""
+    names = [each.name for kind in (Request, SearchSettings) for each in fields(kind)]
+    options = {
+        name: value
+        for name in names
+        if (value := getattr(args, name, None)) is not None and value is not False
+    }
+    options |= {"say": dict(args.say)} if args.say else {}
+    split_options(options, {})
+    check_number("count", args.count, 1, MAX_SONGS)
+    check_outputs(args, args.count)
+    return options | {"count": args.count}
+
+
+def quiet_loading() -> None:
+    """Hide the bars for loading and saving weights, but not those for downloads."""
+    from huggingface_hub.utils import enable_progress_bars
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    with warnings.catch_warnings(action="ignore"):
+        enable_progress_bars()
+
+
+def open_pipeline(args: argparse.Namespace, words: bool = True) -> SongPipeline:
+    """A model that the user named is never swapped. The default lyricist is, if it cannot be downloaded."""
+    from slmg_hf.songwriting.loading import COMPOSER, LYRICIST, pipeline
+
+    quiet_loading()
+    lyricist = getattr(args, "lyricist", None)
+    if args.model is not None or lyricist or not words or args.thesis_rule:
+        return pipeline(COMPOSER if args.model is None else args.model, lyricist, args.device)
+    from slmg_hf.models.lyricist import can_download_base
+
+    if can_download_base(LYRICIST):
+        return pipeline(LYRICIST, device=args.device)
+    if args.about:
+        raise SlmgError(f"--about needs {LYRICIST}, whose base model cannot be downloaded")
+    warnings.warn(
+        f"the base model of {LYRICIST} cannot be downloaded, so {COMPOSER} writes the words", SlmgWarning, 1
+    )
+    return pipeline(COMPOSER, device=args.device)

@@ -1,0 +1,93 @@
+"""The songs in progress. A row is one beam of one song, and all rows are at the same slot."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from slmg_hf.decoding.lexicon import PAD_ID, Syllable
+from slmg_hf.decoding.plan import NONE, SLOT, Plan
+from slmg_hf.decoding.word_rules import MEMORY
+from slmg_hf.music.rhythm import TICKS, beat_strength
+from slmg_hf.music.steps import METERS, SPANS, bar_ticks
+
+GAPS = np.array(SPANS)
+TOKEN, WORD, RHYME, ACCENT, ONSET, GAP, REST, PITCH = range(8)  # what is kept of each slot
+_FILLER = Syllable(PAD_ID)  # for a song that is shorter than others in its batch
+
+
+class Draft(NamedTuple):
+    """A finished song: for each slot its syllable's token and word, and its note in ticks and semitones."""
+
+    tokens: np.ndarray
+    words: np.ndarray
+    onsets: np.ndarray
+    gaps: np.ndarray
+    rests: np.ndarray
+    pitches: np.ndarray
+
+
+class Beams:
+    def __init__(self, plans: Sequence[Plan], width: int) -> None:
+        self.plans = [plan for plan in plans for _ in range(width)]
+        self.rows = np.arange(len(self.plans))
+        self.at = 0
+        self.length = max(len(plan.slots) for plan in plans)
+        self._slots = np.zeros((len(plans), self.length + 1), SLOT)
+        for name in ("rhymes_with", "echo", "onset"):
+            self._slots[name] = NONE
+        for slots, plan in zip(self._slots, plans, strict=True):
+            slots[: len(plan.slots)] = plan.slots
+        self._songs = self.rows // width
+        self.history = np.zeros((len(self.rows), self.length, PITCH + 1), np.int32)
+        self.words: list[tuple[str, ...]] = [()] * len(self.rows)  # the latest, in plain spelling
+        self.slot, self.next_slot = self._slots[self._songs, 0], self._slots[self._songs, 1]
+        meters = [plan.style.meter for plan in self.plans]
+        self.bars = np.array([bar_ticks(meter) for meter in meters])
+        self._first_places = np.array(
+            [METERS.get(plan.style.meter, 0) * plan.has_bars for plan in self.plans]
+        )
+        strengths = {
+            meter: [beat_strength(tick, meter) for tick in range(self.bars.max())] for meter in set(meters)
+        }
+        self._strengths = np.array([strengths[meter] for meter in meters])
+
+    @property
+    def given(self) -> list[Syllable | None]:
+        return [plan.syllables[self.at] if self.at < len(plan.slots) else _FILLER for plan in self.plans]
+
+    def last(self, field: int) -> np.ndarray:
+        return self.history[:, max(0, self.at - 1), field]
+
+    def echoed(self, field: int) -> np.ndarray:
+        """What the slot that this one recalls has. An onset is moved to this phrase."""
+        echoes = self.slot["echo"]
+        moved = self.slot["anchor"] - self._slots["anchor"][self._songs, echoes] if field == ONSET else 0
+        return self.history[self.rows, echoes, field] + moved
+
+    def onsets(self, gaps: np.ndarray) -> np.ndarray:
+        """[rows, n]: where notes begin after these gaps. A first note's counts from a bar line."""
+        if self.at:
+            return self.last(ONSET)[:, None] + gaps
+        return self.slot["anchor"][:, None] + (gaps + TICKS) % self.bars[:, None] - TICKS
+
+    def strengths(self, onsets: np.ndarray) -> np.ndarray:
+        return self._strengths[self.rows[:, None], onsets % self.bars[:, None]]
+
+    def places(self, onsets: np.ndarray) -> np.ndarray:
+        firsts = self._first_places[:, None]
+        return np.where(firsts > 0, firsts + onsets % self.bars[:, None], 0)
+
+    def advance(self, parents: np.ndarray, values: np.ndarray, syllables: Sequence[Syllable]) -> None:
+        """Each row becomes its parent with one more slot."""
+        self.history[:, : self.at] = self.history[parents, : self.at]
+        self.history[:, self.at] = values
+        self.words = [
+            (*self.words[parent][-MEMORY:], syllable.plain) if syllable.plain else self.words[parent]
+            for parent, syllable in zip(parents.tolist(), syllables, strict=True)
+        ]
+        self.at += 1
+        self.slot, self.next_slot = self.next_slot, self._slots[self._songs, min(self.at + 1, self.length)]
+
+    def draft(self, row: int) -> Draft:
+        return Draft(*self.history[row, : self.at, [TOKEN, WORD, ONSET, GAP, REST, PITCH]])

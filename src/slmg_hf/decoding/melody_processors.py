@@ -1,0 +1,214 @@
+"""The LogitsProcessors for a note's gap, rest and pitch. Most are soft: they only add nats.
+
+`scores` is [rows, candidates, choices]. `input_ids` is [rows, candidates], and holds what was just chosen:
+the syllable's accent in tenths for a gap, and the gap in ticks for a rest or a pitch.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import LogitsProcessor, LogitsProcessorList
+
+from slmg_hf.decoding.beams import ACCENT, GAPS, ONSET, PITCH, WORD, Beams
+from slmg_hf.decoding.plan import HALF, HOME, PAUSE, Plan
+from slmg_hf.music.key import SCALES
+from slmg_hf.music.rhythm import TICKS
+from slmg_hf.music.steps import PITCHES
+
+_PITCHES = np.array(PITCHES)
+_EIGHTH = TICKS // 2
+_NEVER = -30.0  # finite, so that when rules clash one of them gives way
+_REACH = 8  # semitones either side of the voice's middle
+
+
+def _over(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, 0)
+
+
+class _Rule(LogitsProcessor):
+    def __init__(self, beams: Beams) -> None:
+        self.beams = beams
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        changes = np.asarray(self.changes(input_ids.numpy()), np.float32)
+        return scores + torch.from_numpy(changes if changes.ndim == 3 else changes[:, None])
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        """[rows, candidates, choices], or [rows, choices] if they are the same for all candidates."""
+        raise NotImplementedError
+
+    def slot(self, name: str) -> np.ndarray:
+        return self.beams.slot[name][:, None]
+
+
+class NotesInOrderLogitsProcessor(_Rule):
+    """Only a first note has no gap, and its gap is less than a bar."""
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        return np.where(GAPS[None] == 0 if self.beams.at else self.beams.bars[:, None] <= GAPS, -np.inf, 0)
+
+
+class RestWithinGapLogitsProcessor(_Rule):
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        return np.where((chosen[..., None] * bool(self.beams.at) <= GAPS) & (GAPS > 0), -np.inf, 0)
+
+
+class MetreLogitsProcessor(_Rule):
+    """Keeps a phrase on the grid and in its bars, with a long last note."""
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        onsets, opens = self.beams.onsets(GAPS), self.slot("opens")
+        outside = _over(self.slot("earliest") - onsets) + _over(onsets - self.slot("latest"))
+        changes = -3.0 * outside + _NEVER * (onsets % 3 > 0) - 2.0 * (onsets % _EIGHTH > 0)
+        changes -= 0.2 * _over(self.slot("unhurried") - onsets) * ~opens + 0.15 * _over(
+            onsets - self.slot("unhindered")
+        )
+        if self.beams.at:
+            changes += np.where(opens, _NEVER * (3 * _EIGHTH > GAPS), -0.3 * _over(GAPS - 3 * _EIGHTH))
+        strengths = self.beams.strengths(onsets)
+        return (
+            changes
+            - (self.slot("cadence") >= PAUSE) * (strengths < 2)
+            - 2.5 * (self.slot("cadence") >= HALF) * (strengths < 3)
+        )
+
+
+class StressLogitsProcessor(_Rule):
+    """Puts a word's stressed syllable on a stronger beat than its others."""
+
+    _ON_BEATS = np.array([-4.0, -3.0, 0.0, 0.7, 1.0])  # by the beat's strength, for a stressed syllable
+    _OFF_BEATS = np.array([0.0, 0.0, -1.0, -4.0, -4.5])
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        beams, accents = self.beams, chosen[..., None] / 10
+        strengths = beams.strengths(beams.onsets(GAPS))[:, None]
+        changes = np.where(
+            accents > 0, accents * self._ON_BEATS[strengths], -accents * self._OFF_BEATS[strengths]
+        )
+        last = beams.last(ACCENT)[:, None, None] / 10
+        in_word = (beams.last(WORD) == -1)[:, None, None]
+        rise = strengths - beams.strengths(beams.last(ONSET)[:, None])[:, None]
+        return changes - 5.0 * (in_word & (accents != last) & (rise * accents <= 0))
+
+
+class RhythmEchoLogitsProcessor(_Rule):
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        return -self.slot("echo_rhythm") * (self.beams.onsets(GAPS) != self.beams.echoed(ONSET)[:, None])
+
+
+class BreathLogitsProcessor(_Rule):
+    """A phrase is sung through, and its last note is held until a breath before the next."""
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        gaps = chosen[..., None]
+        held = gaps - GAPS
+        breath = _NEVER * ((GAPS < _EIGHTH) | (held < TICKS)) - 0.3 * np.abs(
+            held - np.minimum(gaps - _EIGHTH, 3 * TICKS)
+        )
+        breath -= 3.0 * ((self.beams.last(ONSET)[:, None, None] + held) % _EIGHTH > 0)
+        return np.where(self.slot("opens")[..., None], breath, np.where(GAPS > 0, -np.inf, 0))
+
+
+class KeyAndRangeLogitsProcessor(_Rule):
+    """Keeps to the key, with any other notes of the user's chords, and near the stanza's register."""
+
+    def __init__(self, beams: Beams) -> None:
+        super().__init__(beams)
+        styles = [plan.style for plan in beams.plans]
+        extra = [
+            [(each - style.home) % 12 for chord in style.chords for each in chord.pitch_classes]
+            for style in styles
+        ]
+        in_key = np.array([np.isin(_PITCHES % 12, [*SCALES["major"], *each]) for each in extra])
+        middles = np.array([[style.middle - style.home] for style in styles])
+        self.limits = np.where(in_key & (np.abs(_PITCHES - middles) <= _REACH), 0, -np.inf)
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        return self.limits - 0.06 * _over(np.abs(_PITCHES - self.slot("middle")) - 2) ** 2
+
+
+class ContourLogitsProcessor(_Rule):
+    """Discourages what is hard to sing, and staying on one pitch."""
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        recent = self.beams.history[:, max(0, self.beams.at - 3) : self.beams.at, PITCH]
+        leaps = np.abs(_PITCHES - recent[:, -1:]) if self.beams.at else np.ones((1, len(_PITCHES)))
+        stayed = (recent == recent[:, -1:])[:, ::-1].cumprod(1).sum(1, keepdims=True)
+        awkward = 3.0 * np.isin(leaps, (6, 10, 11)) + 0.7 * _over(leaps - 7) + 5.0 * (leaps > 12)
+        return -awkward - (leaps == 0) * (0.7 * stayed - 0.4)
+
+
+class CadenceLogitsProcessor(_Rule):
+    """Phrases end on restful notes, and the song on its tonic, reached from nearby."""
+
+    def __init__(self, beams: Beams) -> None:
+        super().__init__(beams)
+        degrees = np.array([(_PITCHES + plan.style.home - plan.style.key.tonic) % 12 for plan in beams.plans])
+        restful = np.isin(degrees, (0, 2, 3, 4, 7))
+        self.endings = np.stack(
+            [0 * degrees, -1.5 * ~restful - 0.5 * (degrees == 0), -4.0 * ~restful, _NEVER * (degrees > 0)]
+        )
+        self.approach = -2.5 * ~np.isin(degrees, (2, 3, 4, 10, 11)) + 0.5 * (degrees == 2)
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        approaching = (self.beams.next_slot["cadence"] == HOME)[:, None] & (self.slot("countdown") == 2)
+        return self.endings[self.beams.slot["cadence"], self.beams.rows] + self.approach * approaching
+
+
+class PitchEchoLogitsProcessor(_Rule):
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        return -self.slot("echo_pitch") * (self.beams.echoed(PITCH)[:, None] != _PITCHES)
+
+
+def chord_numbers(plan: Plan, bar: int) -> np.ndarray:
+    """Which of the user's chords each bar has. They start again with each stanza."""
+    counts = np.diff([0, *plan.bounds]) // bar
+    return np.concatenate([np.arange(count) for count in counts]) % max(1, len(plan.style.chords))
+
+
+class ChordToneLogitsProcessor(_Rule):
+    """Follows the user's chords, the more closely the stronger the beat."""
+
+    def __init__(self, beams: Beams) -> None:
+        super().__init__(beams)
+        numbers = [chord_numbers(plan, bar) for plan, bar in zip(beams.plans, beams.bars, strict=True)]
+        self.clashes = np.zeros((len(numbers), max(map(len, numbers)), len(_PITCHES)), np.float32)
+        for clashes, plan, order in zip(self.clashes, beams.plans, numbers, strict=True):
+            if chords := plan.style.chords:
+                classes = (_PITCHES + plan.style.home) % 12
+                clashes[: len(order)] = np.array([~np.isin(classes, each.pitch_classes) for each in chords])[
+                    order
+                ]
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        beams, onsets = self.beams, self.beams.onsets(chosen)
+        bars = (onsets // beams.bars[:, None]).clip(0, self.clashes.shape[1] - 1)
+        weights = np.array([0.3, 0.5, 2.0, 4.0, 6.0])[beams.strengths(onsets)] + 6.0 * (
+            self.slot("cadence") == PAUSE
+        )
+        return -weights[..., None] * self.clashes[beams.rows[:, None], bars]
+
+
+class NoteProcessors(NamedTuple):
+    gap: LogitsProcessorList
+    rest: LogitsProcessorList
+    pitch: LogitsProcessorList
+
+
+def note_processors(beams: Beams, rules: bool) -> NoteProcessors:
+    gap: list[type[_Rule]] = [NotesInOrderLogitsProcessor]
+    rest: list[type[_Rule]] = [RestWithinGapLogitsProcessor]
+    pitch: list[type[_Rule]] = []
+    if rules:
+        gap += [MetreLogitsProcessor, StressLogitsProcessor, RhythmEchoLogitsProcessor]
+        rest += [BreathLogitsProcessor]
+        pitch += [
+            KeyAndRangeLogitsProcessor,
+            ContourLogitsProcessor,
+            CadenceLogitsProcessor,
+            PitchEchoLogitsProcessor,
+        ]
+        pitch += [ChordToneLogitsProcessor] * any(plan.style.chords for plan in beams.plans)
+    return NoteProcessors(*(LogitsProcessorList(rule(beams) for rule in each) for each in (gap, rest, pitch)))

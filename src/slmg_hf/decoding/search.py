@@ -1,0 +1,257 @@
+"""Sentimental Beam Search (section 4.4 of Bao's thesis), for many songs at once.
+
+At each slot every beam offers b1 syllables, each syllable offers b2 notes, the classifier judges them all,
+and b3 beams of each song survive.
+
+The thesis offers the likeliest candidates and ranks them by the classifier alone. By default candidates
+are sampled, and a beam scores log p(lyric) + strength · log p(sentiment), plus how well its notes could
+keep the rules. A note's own probability is already in its being sampled: counting it again makes tunes drone.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+from transformers import LogitsProcessor, LogitsProcessorList
+
+from slmg_hf.decoding.beams import GAP, GAPS, ONSET, PITCH, REST, RHYME, TOKEN, WORD, Beams, Draft
+from slmg_hf.decoding.lexicon import BOS_ID, STRONG, WEAK, Lexicon, Syllable
+from slmg_hf.decoding.lyric_processors import RealWordsLogitsProcessor
+from slmg_hf.decoding.melody_processors import note_processors
+from slmg_hf.decoding.plan import LONGEST_COUNTDOWN, MOODS, NONE, Plan
+from slmg_hf.decoding.protocols import Generator, Judge
+from slmg_hf.decoding.request import SearchSettings
+from slmg_hf.decoding.word_rules import WordRules
+from slmg_hf.errors import SlmgError
+from slmg_hf.music.key import MODES
+from slmg_hf.music.steps import PITCHES
+
+_TOP_K = 40  # syllables that are sampled from
+_FIT_WEIGHT = 0.3  # of how well the notes could keep the rules, beside the lyric's log-probability
+_SIGNS = {"positive": 1, "negative": -1, None: 0}
+
+
+class _Syllables(NamedTuple):
+    each: list[list[Syllable]]
+    tokens: np.ndarray  # [rows, b1], as the rest are
+    stresses: np.ndarray
+    words: np.ndarray
+    rhymes: np.ndarray
+    is_open: np.ndarray  # its word goes on
+    scores: np.ndarray
+
+
+class _Notes(NamedTuple):
+    choices: np.ndarray  # [rows, b1, b2, 3]: indices of gap, rest and pitch
+    fits: np.ndarray  # [rows, b1, b2]: the log of the probability that the rules left
+
+
+class SentimentalBeamSearch:
+    def __init__(
+        self,
+        plans: Sequence[Plan],
+        settings: SearchSettings,
+        generator: Generator,
+        judge: Judge | None,
+        lexicon: Lexicon,
+        word_rules: WordRules,
+        processors: Sequence[LogitsProcessor] = (),
+    ) -> None:
+        self.plans, self.settings, self.generator, self.lexicon = plans, settings, generator, lexicon
+        self.beams = beams = Beams(plans, settings.b3)
+        real_words = RealWordsLogitsProcessor(beams, lexicon, word_rules if settings.rules else None)
+        self.syllable_processors = LogitsProcessorList([real_words, *processors])
+        self.note_processors = note_processors(beams, settings.rules)
+        self.randoms = [np.random.default_rng(plan.request.seed) for plan in plans]
+        signs = np.array([_SIGNS[plan.request.sentiment] * (None in plan.syllables) for plan in beams.plans])
+        self.signs, self.judge = signs, judge if signs.any() else None
+        hinted = settings.strength > 0 and not settings.thesis_rule
+        self.moods = np.choose(signs * hinted + 1, [1, 0, MOODS - 1])[:, None]
+        self.modes = np.array([[1 + MODES.index(plan.style.key.mode)] for plan in beams.plans])
+        self.scores = np.where(settings.thesis_rule & (beams.rows % settings.b3 > 0), -np.inf, 0.0)
+        self.lyric_ids = np.zeros(len(beams.rows), int)  # equal for beams that have the same words
+
+    def _noise(self, *shape: int) -> np.ndarray:
+        """Gumbel noise for each row. A song's does not depend on the others in its batch."""
+        return np.concatenate([each.gumbel(size=(self.settings.b3, *shape)) for each in self.randoms])
+
+    def _offer_syllables(self, lyric: Tensor) -> _Syllables:
+        beams, settings, lexicon = self.beams, self.settings, self.lexicon
+        given, noise = beams.given, self._noise(_TOP_K)
+        tokens, scores = np.zeros((len(given), 1), int), np.zeros((len(given), 1))
+        if None in given:
+            history = torch.from_numpy(beams.history[:, : beams.at, TOKEN]).long()
+            plain = self.generator.syllable_scores(lyric)
+            ruled, top = (
+                each.numpy()
+                for each in self.syllable_processors(history, plain).topk(min(_TOP_K, plain.shape[1]))
+            )
+            keys = ruled if settings.thesis_rule else ruled / settings.temperature + noise[:, : top.shape[1]]
+            picks = beams.rows[:, None], np.argsort(-keys, kind="stable")[:, : settings.b1]
+            tokens, scores = top[picks], ruled[picks].astype(float)
+            closes = np.array([[lexicon.closes[token] for token in row] for row in tokens.tolist()])
+            # A word's rules count once, at its end.
+            scores = np.where(closes | np.isinf(scores), scores, plain.numpy()[beams.rows[:, None], tokens])
+        each = []
+        for row, (syllable, offered) in enumerate(zip(given, tokens.tolist(), strict=True)):
+            if syllable:
+                each.append([syllable] * len(offered))
+                scores[row], scores[row, 0] = -np.inf, 0
+            else:
+                begun = lexicon.begun(beams.history[row, max(0, beams.at - 12) : beams.at, TOKEN].tolist())
+                each.append([lexicon.syllable(begun, token) for token in offered])
+        columns = np.array([[(*one[:4], not lexicon.closes[one.token]) for one in row] for row in each])
+        return _Syllables(each, *columns.transpose(2, 0, 1), scores)  # type: ignore[call-arg]
+
+    def _read(
+        self,
+        tokens: np.ndarray,
+        words: np.ndarray,
+        rhymes: np.ndarray,
+        ends: np.ndarray,
+        slot: np.ndarray,
+        at: int,
+    ) -> Tensor:
+        """The encoder's states after syllables in slot `at`, with hints about the next slot, `slot`."""
+        answered = slot["rhymes_with"][:, None]
+        earlier = self.beams.history[self.beams.rows[:, None], answered, RHYME]
+        rhymes = np.where(answered == NONE, slot["rhyme"][:, None], np.where(answered == at, rhymes, earlier))
+        countdowns = np.minimum(slot["countdown"], LONGEST_COUNTDOWN)[:, None]
+        return self.generator.read(tokens, words, ends, countdowns, rhymes, self.moods)
+
+    def _offer_notes(self, lyric: Tensor, stresses: np.ndarray, accents: np.ndarray) -> _Notes:
+        beams, settings, processors = self.beams, self.settings, self.note_processors
+        rows, width = stresses.shape
+        last = np.stack(
+            [*GAPS.searchsorted([beams.last(GAP), beams.last(REST)]), beams.last(PITCH) - PITCHES[0]], -1
+        )
+        last, place = (
+            (last, beams.places(beams.last(ONSET)[:, None])) if beams.at else (0 * last - 1, 0 * self.modes)
+        )
+        countdowns = np.minimum(beams.slot["countdown"], LONGEST_COUNTDOWN)[:, None]
+        tune = self.generator.sing(last[:, None], place, stresses, countdowns, self.modes, lyric)
+        gap_scores = processors.gap(torch.from_numpy(accents), self.generator.gap_scores(tune))
+        noise = self._noise(settings.b1, settings.b2, 2 * len(GAPS) + len(PITCHES))[:, :width]
+        gap_noise, rest_noise, pitch_noise = np.split(noise, [len(GAPS), 2 * len(GAPS)], -1)
+        if settings.thesis_rule:
+            gaps = np.tile(np.arange(len(GAPS)), (rows, width, 1))
+        else:
+            gaps = (gap_scores.numpy()[:, :, None] + gap_noise).argmax(-1)
+        ticks = GAPS[gaps].reshape(rows, -1)
+        places = beams.places(beams.onsets(ticks)).reshape(gaps.shape)
+        rests, pitches = (
+            processor(torch.from_numpy(ticks), scores.flatten(1, 2)).view(scores.shape)
+            for processor, scores in zip(
+                processors[1:], self.generator.rest_and_pitch_scores(tune, gaps, places), strict=True
+            )
+        )
+        if settings.thesis_rule:
+            joint = gap_scores[..., None, None] + rests[..., None] + pitches[..., None, :]
+            scores, top = joint.flatten(2).topk(settings.b2)
+            return _Notes(np.stack(np.unravel_index(top.numpy(), joint.shape[2:]), -1), scores.numpy())
+        choices = np.stack(
+            [gaps, (rests.numpy() + rest_noise).argmax(-1), (pitches.numpy() + pitch_noise).argmax(-1)], -1
+        )
+        return _Notes(choices, (gap_scores.logsumexp(-1, keepdim=True) + pitches.logsumexp(-1)).numpy())
+
+    def _keep_given_notes(self, notes: _Notes) -> _Notes:
+        slot = self.beams.slot
+        if (given := slot["onset"] != NONE).any():
+            ticks = (
+                slot["onset"] - self.beams.last(ONSET) if self.beams.at else slot["onset"] % self.beams.bars
+            )
+            kept = [
+                np.abs(ticks[:, None] - GAPS).argmin(1),
+                0 * ticks,
+                slot["pitch"].clip(PITCHES[0], PITCHES[-1]) - PITCHES[0],
+            ]
+            notes.choices[given], notes.fits[given] = np.stack(kept, -1)[given, None, None], 0
+        return notes
+
+    def _survivors(self, syllables: _Syllables, notes: _Notes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The beam, syllable and note of each row of the next step. A song's best comes first."""
+        settings, songs = self.settings, len(self.plans)
+        _, width, offered = notes.fits.shape
+        judged = np.zeros(notes.fits.shape)
+        if self.judge:
+            odds = self.signs[:, None, None] * self.judge.log_odds(syllables.each, notes.choices)
+            judged = -np.logaddexp(0, -odds)
+        scores = (self.scores[:, None] + syllables.scores)[..., None]
+        scores = scores + notes.fits * (1 if settings.thesis_rule else _FIT_WEIGHT)
+        lyric_ids = self.lyric_ids[:, None] * len(self.lexicon.tokens) + syllables.tokens
+        if settings.thesis_rule:
+            ranks = np.where(np.isinf(scores) | (self.signs == 0)[:, None, None], scores, judged)
+        else:
+            ranks = scores + settings.strength * judged
+            weights = settings.strength * judged + notes.fits + self._noise(settings.b1, offered)[:, :width]
+            ranks[weights < weights.max(-1, keepdims=True)] = -np.inf  # one note for each syllable
+        order = (
+            np.argsort(-ranks.reshape(songs, -1), kind="stable")
+            + np.arange(songs)[:, None] * ranks[0].size * settings.b3
+        )
+        if not settings.thesis_rule:
+            order = self._different_lyrics_first(order, lyric_ids.repeat(offered), np.isfinite(ranks).ravel())
+        chosen = np.unravel_index(order[:, : settings.b3].ravel(), ranks.shape)
+        self.scores = np.where(np.isinf(ranks[chosen]), -np.inf, scores[chosen])
+        self.lyric_ids = np.unique(lyric_ids[chosen[:2]], return_inverse=True)[1]
+        return chosen
+
+    @staticmethod
+    def _different_lyrics_first(order: np.ndarray, lyric_ids: np.ndarray, is_alive: np.ndarray) -> np.ndarray:
+        """Beams that differ only in their notes would soon crowd out all other words."""
+        lateness = 2 * ~is_alive[order]
+        for late, ids in zip(lateness, lyric_ids[order], strict=True):
+            late += 1
+            late[np.unique(ids, return_index=True)[1]] -= 1
+        return np.take_along_axis(order, np.argsort(lateness, kind="stable"), 1)
+
+    def _step(self, lyric: Tensor) -> Tensor:
+        beams = self.beams
+        syllables = self._offer_syllables(lyric)
+        ends = (beams.slot["countdown"] == 1)[:, None]
+        lyrics = self._read(
+            syllables.tokens, syllables.words, syllables.rhymes, ends, beams.next_slot, beams.at
+        )
+        in_word = (beams.last(WORD) == NONE)[:, None] | (syllables.is_open > 0)
+        accents = ((syllables.stresses == STRONG) * 1 - (syllables.stresses == WEAK)) * np.where(
+            in_word, 10, 3
+        )
+        notes = self._keep_given_notes(self._offer_notes(lyrics, syllables.stresses, accents))
+        parents, picks, note_picks = self._survivors(syllables, notes)
+        self.generator.keep(parents, picks)
+        if self.judge:
+            self.judge.keep(parents, picks * notes.fits.shape[2] + note_picks)
+        gaps, rests, pitches = notes.choices[parents, picks, note_picks].T
+        onsets = beams.onsets(GAPS)[parents, gaps]
+        words = np.where(syllables.is_open, NONE, syllables.words)
+        values = [each[parents, picks] for each in (syllables.tokens, words, syllables.rhymes, accents)]
+        values += [
+            np.where(beams.slot["onset"] == NONE, onsets, beams.slot["onset"]),
+            GAPS[gaps],
+            GAPS[rests],
+            pitches + PITCHES[0],
+        ]
+        beams.advance(
+            parents,
+            np.stack(values, -1),
+            [syllables.each[row][at] for row, at in zip(parents, picks, strict=True)],
+        )
+        return lyrics[parents, picks]
+
+    @torch.inference_mode()
+    def run(self) -> list[Draft]:
+        beams, nothing = self.beams, 0 * self.modes
+        lyric = self._read(nothing + BOS_ID, nothing, nothing, nothing + 1, beams.slot, NONE)[:, 0]
+        self.generator.keep(beams.rows, nothing[:, 0])
+        drafts = {}
+        for _ in tqdm(range(beams.length), "Composing", unit="note", delay=2, leave=False, disable=None):
+            lyric = self._step(lyric)
+            for song, plan in enumerate(self.plans):
+                if len(plan.slots) == beams.at:
+                    if np.isinf(self.scores[song * self.settings.b3]):
+                        raise SlmgError("no words that the model knows fit this song")
+                    drafts[song] = beams.draft(song * self.settings.b3)
+        return [drafts[song] for song in range(len(self.plans))]

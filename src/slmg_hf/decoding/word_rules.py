@@ -1,0 +1,89 @@
+"""What makes a word a good or a forbidden next one. Scores are in nats, one for each word of a vocabulary."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from slmg_hf.decoding.copy_filter import CopyFilter, word_code
+from slmg_hf.text.unwanted import ends_unwanted_phrase, is_unwanted, may_end_unwanted_phrase
+from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
+
+MEMORY = 48  # words that the rules look back on
+_REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -2.5, -2.0, -1.0
+_RHYME, _WEAK_ENDING, _WRONG_STRESS = 5.0, -1.0, 4.0
+_WORN_RANK, _WORN = 150, 1.0  # content words commoner than that rank lose so much for each factor of e
+_LONGEST = 6  # syllables of a word whose stress is weighed
+
+
+def accents(stressed: Sequence[bool]) -> list[float]:
+    """How much each syllable of a word wants a strong beat (up to 1) or a weak one (down to -1)."""
+    return [(1 if each else -1) * (1.0 if len(stressed) > 1 else 0.3) for each in stressed]
+
+
+class WordRules:
+    def __init__(
+        self,
+        words: Sequence[str],
+        stresses: Sequence[Sequence[bool]],
+        rhymes: np.ndarray,
+        copy_filter: CopyFilter,
+    ) -> None:
+        """`words` are in order, the commonest first."""
+        self.words, self.rhymes, self.copy_filter = words, rhymes, copy_filter
+        self.ids = {word: number for number, word in enumerate(words)}
+        self.lengths = np.array([len(each) for each in stresses])
+        worn = _WORN * np.log(np.minimum(1, np.arange(20, len(words) + 20) / _WORN_RANK), dtype=np.float32)
+        self._worn = worn * np.array([word not in FUNCTION_WORDS for word in words])
+        self._codes = np.array([word_code(word) for word in words])
+        self._accents = np.array(
+            [[*accents(each), *[0] * _LONGEST][:_LONGEST] for each in stresses], np.float32
+        )
+        self._unwanted = np.array([is_unwanted(word) for word in words])
+        self._phrase_ends = [word for word in words if may_end_unwanted_phrase(word)]
+        endings = [
+            -np.inf if word in CLINGING_WORDS else _WEAK_ENDING * (not each or not each[-1])
+            for word, each in zip(words, stresses, strict=True)
+        ]
+        self._endings = np.array(endings, np.float32)
+
+    def allowed(self, explicit: bool, asked: Collection[str]) -> np.ndarray:
+        """Forbids slurs and profanity, unless asked for, and discourages the words of every song."""
+        scores = np.where(self._unwanted & (not explicit), -np.inf, self._worn).astype(np.float32)
+        scores[[self.ids[word] for word in asked if word in self.ids]] = 0
+        return scores
+
+    def after(self, history: Sequence[str], allowed: np.ndarray, explicit: bool) -> np.ndarray:
+        """Forbids copying and loops, and discourages saying a thing twice."""
+        scores, history = allowed.copy(), history[-MEMORY:]
+        if len(refused := self.copy_filter.refused_codes(history)):
+            scores[np.isin(self._codes, refused)] = -np.inf
+        changes = dict.fromkeys(history[-4:], _REPEATED_FUNCTION_WORD)
+        changes |= {word: _REPEATED_WORD for word in history if word not in FUNCTION_WORDS}
+        for at, (first, second) in enumerate(pairwise(history)):
+            if first == history[-1]:
+                loops = (at > 0 and history[at - 1] == history[-2]) or at == len(history) - 3
+                changes[second] = changes.get(second, 0) + (-np.inf if loops else _REPEATED_PAIR)
+        changes |= dict.fromkeys(history[-1:], -np.inf)
+        if not explicit:
+            changes |= {
+                word: -np.inf for word in self._phrase_ends if ends_unwanted_phrase([*history[-3:], word])
+            }
+        for word, change in changes.items():
+            if word in self.ids:
+                scores[self.ids[word]] += change
+        return scores
+
+    def ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool) -> np.ndarray:
+        """For the last word of a line. `rhyme` is 0 if the line answers none."""
+        if not rhyme:
+            return self._endings
+        scores = self._endings - np.float32(_RHYME * (4 if must_rhyme else 1)) * (self.rhymes != rhyme)
+        if rhyming_word in self.ids:
+            scores[self.ids[rhyming_word]] = -np.inf
+        return scores
+
+    def on_beats(self, wanted: Sequence[float]) -> np.ndarray:
+        """For a word that starts on notes with these accents."""
+        beats = np.array([*wanted, *[0] * _LONGEST][:_LONGEST], np.float32)
+        return _WRONG_STRESS * np.minimum(0, self._accents * beats).sum(1)

@@ -1,0 +1,53 @@
+"""What a generator needs beside its weights, and is saved with them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from transformers.utils import cached_file
+
+from slmg_hf.decoding.copy_filter import CopyFilter
+from slmg_hf.decoding.lexicon import Lexicon
+from slmg_hf.decoding.word_rules import WordRules
+from slmg_hf.models.classifier import SlmgForSentimentClassification
+from slmg_hf.models.processing import SlmgProcessor
+from slmg_hf.models.shipped import PRETRAINED
+from slmg_hf.text.tokens import is_stressed
+
+CLASSIFIER_FOLDER = "classifier"
+_COPY_FILTER = "copy_filter.safetensors"
+
+
+@dataclass
+class Companions:
+    processor: SlmgProcessor
+    copy_filter: CopyFilter
+    classifier: SlmgForSentimentClassification
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.processor.tokenizer.lexicon
+
+    @cached_property
+    def word_rules(self) -> WordRules:
+        lexicon = self.lexicon
+        stresses = [[], *([is_stressed(token) for token in entry[1:]] for entry in lexicon.entries.values())]
+        return WordRules(lexicon.words, stresses, lexicon.rhymes, self.copy_filter)
+
+    @classmethod
+    def load(cls, name: str, **where: Any) -> Companions:
+        if Path(name).parent == PRETRAINED:  # the shipped generators share one classifier
+            classifier = SlmgForSentimentClassification.from_pretrained(PRETRAINED / "slmg-classifier")
+        else:
+            inside = {**where, "subfolder": str(PurePosixPath(where.get("subfolder", ""), CLASSIFIER_FOLDER))}
+            classifier = SlmgForSentimentClassification.from_pretrained(name, **inside)
+        copy_filter = CopyFilter.load(cached_file(name, _COPY_FILTER, **where))
+        return cls(SlmgProcessor.from_pretrained(name, **where), copy_filter, classifier)
+
+    def save(self, folder: Path) -> None:
+        self.processor.save_pretrained(folder)
+        self.copy_filter.save(folder / _COPY_FILTER)
+        self.classifier.save_pretrained(folder / CLASSIFIER_FOLDER)

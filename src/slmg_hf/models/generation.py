@@ -1,0 +1,97 @@
+"""`generate`, as Sentimental Beam Search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from torch import Tensor
+from transformers import GenerationConfig, GenerationMixin, LogitsProcessor
+
+from slmg_hf.decoding.beams import Draft
+from slmg_hf.decoding.outline import outline_song
+from slmg_hf.decoding.plan import Plan
+from slmg_hf.decoding.planning import plan_song
+from slmg_hf.decoding.request import MAX_SONGS, Request, SearchSettings, check_number, split_options
+from slmg_hf.decoding.search import SentimentalBeamSearch
+from slmg_hf.errors import SlmgError
+from slmg_hf.models.classifier import SlmgForSentimentClassification
+from slmg_hf.models.output import SlmgGenerateOutput
+from slmg_hf.models.stepping import GeneratorSteps, JudgeSteps
+
+_BEAMS_AT_ONCE = 160
+
+
+def with_seeds(request: Request, count: int) -> list[Request]:
+    """The request of each of several songs. Its own seed gives any one of them again."""
+    check_number("count", count, 1, MAX_SONGS)
+    return [replace(request, seed=request.seed + number) for number in range(count)]
+
+
+class SlmgGenerationMixin(GenerationMixin):
+    def generate(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        *,
+        text_bytes: Tensor | None = None,
+        word_ids: Tensor | None = None,
+        stress_ids: Tensor | None = None,
+        line_ends: Tensor | None = None,
+        num_return_sequences: int = 1,
+        generation_config: GenerationConfig | None = None,
+        classifier: SlmgForSentimentClassification | str | None = None,
+        logits_processor: Sequence[LogitsProcessor] = (),
+        use_cache: bool = True,
+        **options: Any,
+    ) -> SlmgGenerateOutput:
+        """Write songs that start with the processor's texts.
+
+        `options` are the fields of `Request`, such as `sentiment`, `syllables` and `seed`, and those of
+        `SearchSettings`. The generation config can hold their defaults. `logits_processor` acts on syllables.
+        """
+        if self.companions is None:
+            raise SlmgError("this model has no vocabulary: load one with from_pretrained")
+        request, settings = split_options(
+            options, (generation_config or self.generation_config).to_diff_dict()
+        )
+        if text_bytes is not None:
+            texts = [bytes(row).rstrip(b"\0").decode() for row in text_bytes.tolist()]
+        elif input_ids is not None:
+            texts = self.companions.processor.tokenizer.batch_decode(input_ids, skip_special_tokens=True)
+        else:
+            texts = [""]
+        plans = [
+            plan_song(outline_song(text, each, Random(each.seed)), each, self.companions.lexicon)
+            for text in texts
+            for each in with_seeds(request, num_return_sequences)
+        ]
+        return self.search(plans, settings, classifier, logits_processor, use_cache)
+
+    def search(
+        self,
+        plans: Sequence[Plan],
+        settings: SearchSettings,
+        classifier: SlmgForSentimentClassification | str | None = None,
+        logits_processor: Sequence[LogitsProcessor] = (),
+        use_cache: bool = True,
+    ) -> SlmgGenerateOutput:
+        """Fill in songs that are already planned."""
+        if not isinstance(classifier, SlmgForSentimentClassification | None):
+            classifier = SlmgForSentimentClassification.from_pretrained(classifier)
+        guide = classifier or self.companions.classifier
+        guide = guide if guide.device == self.device else guide.to(self.device)
+        lexicon, rules = self.companions.lexicon, self.companions.word_rules
+        drafts: list[Draft] = []
+        size = max(1, _BEAMS_AT_ONCE // settings.b3)
+        for start in range(0, len(plans), size):
+            models = (
+                GeneratorSteps(self.encoder, self.decoder, use_cache),
+                JudgeSteps(guide, lexicon, use_cache),
+            )
+            drafts += SentimentalBeamSearch(
+                plans[start : start + size], settings, *models, lexicon, rules, logits_processor
+            ).run()
+        return SlmgGenerateOutput(plans, drafts, self.name_or_path, settings)

@@ -1,0 +1,180 @@
+"""The pipeline: a request in, a Song out. The command line and the demo go through it too."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from transformers import AutoModel, Pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
+
+import slmg_hf.models.registry  # noqa: F401
+from slmg_hf.decoding.assembly import written_lines
+from slmg_hf.decoding.outline import Outline, including, outline_lyric, outline_song
+from slmg_hf.decoding.planning import plan_song
+from slmg_hf.decoding.request import (
+    MAX_SYLLABLES,
+    MAX_TEXT,
+    Request,
+    SearchSettings,
+    check_number,
+    chosen_options,
+    split_options,
+)
+from slmg_hf.errors import SlmgError
+from slmg_hf.models.generation import with_seeds
+from slmg_hf.models.modeling import SlmgForSongGeneration
+from slmg_hf.models.output import SlmgGenerateOutput
+from slmg_hf.music.key import Key
+from slmg_hf.music.transposition import transposed
+from slmg_hf.song import SENTIMENTS, Song
+from slmg_hf.songwriting import editing
+from slmg_hf.songwriting.lyric_writer import LyricWriter
+from slmg_hf.text import plain_words
+from slmg_hf.text.sheet import read_sheet
+
+TASK = "song-generation"
+PARTS = ("words", "tune", "both")
+_CLEAR_SUBJECT = 0.75  # how sure the classifier must be of a subject's sentiment for the song to take it
+
+
+class SongPipeline(Pipeline):
+    """Options are the fields of `Request` and `SearchSettings`. With `count`, a list of songs comes back."""
+
+    model: SlmgForSongGeneration
+    _load_processor = _load_tokenizer = _load_image_processor = _load_feature_extractor = False
+
+    def __init__(
+        self, *args: Any, writer: LyricWriter | None = None, name: str | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.writer, self.name = writer, name or self.model.name_or_path
+        self.companions = self.model.companions
+        self.companions.classifier.to(self.device)
+
+    def __call__(self, inputs: str | Sequence[str] = "", **options: Any) -> Any:
+        """Write a song that starts with these words, or one for each of a list."""
+        if isinstance(inputs, list | tuple):
+            return [self(text, **options) for text in inputs]
+        return super().__call__(inputs, **options)
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return options, {}, {}
+
+    def _options(self, count: int | None = None, **options: Any) -> tuple[list[Request], SearchSettings]:
+        request, settings = split_options(options, self.model.generation_config.to_diff_dict())
+        if not self.writer and request.about:
+            raise SlmgError("about needs a lyricist: use the model slmg-lyricist")
+        if request.sentiment is None and plain_words(request.about or ""):
+            [positive] = self.companions.classifier.positive_probability([request.about or ""])
+            if max(positive, 1 - positive) > _CLEAR_SUBJECT:
+                request = replace(request, sentiment=SENTIMENTS[positive > 0.5])
+        return with_seeds(request, 1 if count is None else count), settings
+
+    def preprocess(self, text: str, **options: Any) -> dict[str, Any]:
+        requests, settings = self._options(**options)
+        outlines = [outline_song(text, request, Random(request.seed)) for request in requests]
+        return {
+            "outlines": outlines,
+            "requests": requests,
+            "settings": settings,
+            "count": options.get("count"),
+        }
+
+    def _compose(
+        self, outlines: Sequence[Outline], requests: Sequence[Request], settings: SearchSettings
+    ) -> SlmgGenerateOutput:
+        plans = [
+            plan_song(
+                self.writer.write(outline, request, settings) if self.writer else outline,
+                request,
+                self.companions.lexicon,
+            )
+            for outline, request in zip(outlines, requests, strict=True)
+        ]
+        return replace(self.model.search(plans, settings), model=self.name)
+
+    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return {"count": inputs.pop("count"), "output": self._compose(**inputs)}
+
+    def postprocess(self, outputs: dict[str, Any]) -> Any:
+        songs = self.companions.processor.batch_decode(outputs["output"])
+        return songs[0] if outputs["count"] is None else songs
+
+    def melody(self, lyric: str, **options: Any) -> Any:
+        """Set a lyric to music, with its words unchanged. Left out, the sentiment is read from them."""
+        if not isinstance(lyric, str) or len(lyric) > MAX_TEXT:
+            raise SlmgError(f"the lyric must be text of at most {MAX_TEXT:,} characters")
+        _refuse(options, "melody", "syllables lines line_syllables form rhyme about include")
+        requests, settings = self._options(**options)
+        outline = outline_lyric(read_sheet(lyric), requests[0])
+        if requests[0].sentiment is None:
+            words = "\n".join(line.given.text for line in outline.lines if line.given)
+            sentiment = SENTIMENTS[self.companions.classifier.positive_probability([words])[0] > 0.5]
+            requests = [replace(request, sentiment=sentiment) for request in requests]
+        output = self._compose([outline] * len(requests), requests, settings)
+        return self.postprocess({"count": options.get("count"), "output": output})
+
+    def lyrics(self, tune: Song, **options: Any) -> Any:
+        """Write new words for a tune, with its notes unchanged."""
+        return self.rewrite(tune, range(1, len(tune.lines) + 1), "words", **options)
+
+    def rewrite(self, song: Song, lines: Collection[int], part: str = "words", **options: Any) -> Any:
+        """Write the "words", the "tune" or "both" of some lines again. `lines` count from 1."""
+        _refuse(options, "rewrite", "syllables line_syllables form meter voice chords")
+        if part not in PARTS:
+            raise SlmgError(f"part must be words, tune or both, not {part!r}")
+        check_number("the number of notes", len(song.notes), 1, MAX_SYLLABLES)
+        count = len(song.lines)
+        for line in lines or [0]:
+            check_number("a line to rewrite", line, 1, count)
+        requests, settings = self._options(
+            **{
+                **options,
+                "sentiment": options.get("sentiment") or (None if options.get("about") else song.sentiment),
+            }
+        )
+        songs = [
+            self._rewritten(song, {line - 1 for line in lines}, part, each, settings) for each in requests
+        ]
+        return songs[0] if options.get("count") is None else songs
+
+    def _new_words(self, song: Song, chosen: set[int], request: Request, settings: SearchSettings) -> Song:
+        firsts = editing.first_sung_at(song)
+        written = sorted(at for at in chosen if firsts[at] == at or firsts[at] not in chosen)
+        outline = editing.outline_words(song, written, request)
+        is_open = [not line.given for line in outline.lines]
+        output = self._compose([outline.with_lines(including(outline.lines, request))], [request], settings)
+        lines = written_lines(output.plans[0], output.drafts[0], self.companions.lexicon)
+        new = dict(
+            zip(written, (line for line, wanted in zip(lines, is_open, strict=True) if wanted), strict=True)
+        )
+        return editing.with_new_words(song, {at: new.get(at) or new[firsts[at]] for at in chosen})
+
+    def _rewritten(
+        self, song: Song, chosen: set[int], part: str, request: Request, settings: SearchSettings
+    ) -> Song:
+        song = transposed(song, Key.parse(request.key)) if request.key else song
+        if part != "tune":
+            song = self._new_words(song, chosen, request, settings)
+        if part != "words":
+            plan = editing.plan_tune(song, chosen, request, self.companions.lexicon)
+            song = editing.with_new_tune(song, chosen, plan, self.model.search([plan], settings).drafts[0])
+        origin = {
+            "model": self.name,
+            "accompaniment": song.accompaniment,
+            **chosen_options(request, settings),
+        }
+        origin |= {"rewrote": part, "lines": sorted(at + 1 for at in chosen)}
+        return replace(song, tempo=request.tempo or song.tempo, sentiment=request.sentiment, origin=origin)
+
+
+def _refuse(options: dict[str, Any], task: str, names: str) -> None:
+    for name in names.split():
+        if options.get(name):
+            raise SlmgError(f"{task} has no option {name!r}")
+
+
+PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=SongPipeline, pt_model=AutoModel, type="text")

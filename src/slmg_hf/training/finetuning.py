@@ -1,0 +1,207 @@
+"""Train a model further on a user's songs."""
+
+import logging
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from slmg_hf.corpus.versions import group_songs
+from slmg_hf.decoding.lexicon import UNKNOWN_ID, UNKNOWN_OPEN_ID, Lexicon
+from slmg_hf.decoding.request import check_number
+from slmg_hf.errors import SlmgError
+from slmg_hf.models.classifier import SlmgForSentimentClassification
+from slmg_hf.models.companions import Companions
+from slmg_hf.models.lyricist import SlmgLyricist
+from slmg_hf.models.modeling import SlmgForSongGeneration
+from slmg_hf.models.processing import SlmgProcessor
+from slmg_hf.models.tokenization import SlmgSyllableTokenizer
+from slmg_hf.songwriting.loading import COMPOSER, LYRICIST, LYRICIST_FOLDER, find_parts
+from slmg_hf.text import plain_words
+from slmg_hf.training.examples import TrainingSong, generator_task
+from slmg_hf.training.loop import Progress, Schedule, fit
+from slmg_hf.training.lyricist import lyricist_task, passages
+from slmg_hf.training.output import budget, finishing, save_small, start_run, write_card
+from slmg_hf.training.user_songs import gather
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.12, 60
+_NOTES_IN_A_ROW, _EPOCHS = 65, 10
+_FEWEST_STEPS, _MOST_STEPS = 30, 1200
+_SURE = 0.99  # of a label that the user gave
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FinetuneReport:
+    songs: int
+    held_out: int
+    skipped: tuple[str, ...]
+    new_words: int
+    composer: Progress
+    lyricist: Progress | None = None
+
+    @property
+    def loss_before(self) -> float:
+        return self.composer.losses[0]
+
+    @property
+    def loss_after(self) -> float:
+        return self.composer.best_loss
+
+
+def _with_moods(
+    songs: Sequence[TrainingSong], classifier: SlmgForSentimentClassification
+) -> list[TrainingSong]:
+    """A song takes its own label, or else the classifier's probability."""
+    unlabelled = [each.song for each in songs if not each.song.sentiment and plain_words(each.song.lyrics)]
+    judged = dict(zip(map(id, unlabelled), classifier.positive_probability(unlabelled), strict=True))
+    labels = {"positive": _SURE, "negative": 1 - _SURE}
+    return [
+        each if positive is None else replace(each, positive=[(0, len(each.song.notes), positive)])
+        for each in songs
+        for positive in [labels.get(each.song.sentiment or "", judged.get(id(each.song)))]
+    ]
+
+
+def _split(songs: Sequence[TrainingSong], seed: int) -> tuple[list[TrainingSong], list[TrainingSong]]:
+    """Versions of one song stay on the same side."""
+    groups = group_songs([each.song for each in songs], [each.has_melody for each in songs])
+    different = sorted(set(groups))
+    if len(different) < 2:
+        raise SlmgError(
+            "fine-tuning needs at least two different songs: one to learn from, and one to check on"
+        )
+    held = random.Random(seed).sample(
+        different, min(_MOST_HELD_OUT, math.ceil(_HELD_OUT_SHARE * len(different)))
+    )
+    pairs = list(zip(songs, groups, strict=True))
+    return [each for each, group in pairs if group not in held], [
+        each for each, group in pairs if group in held
+    ]
+
+
+def _grow(embedding: nn.Embedding, like: Sequence[int]) -> None:
+    embedding.weight = nn.Parameter(torch.cat([embedding.weight.data, embedding.weight.data[list(like)]]))
+    embedding.num_embeddings = len(embedding.weight)
+
+
+def _learn_words(model: SlmgForSongGeneration, companions: Companions, lexicon: Lexicon) -> Companions:
+    """A new syllable or word starts as the unknown one, whose probability the new syllables share."""
+    old, encoder = companions.lexicon, model.encoder
+    unknowns = [UNKNOWN_ID if closes else UNKNOWN_OPEN_ID for closes in lexicon.closes[len(old.tokens) :]]
+    _grow(encoder.syllables, unknowns)
+    _grow(encoder.priors, unknowns)
+    encoder.priors.weight.data[len(old.tokens) :] -= math.log(1 + len(unknowns))
+    _grow(encoder.words, [0] * (len(lexicon.words) - len(old.words)))
+    model.config.vocab_size, model.config.word_count = len(lexicon.tokens), len(lexicon.words)
+    processor = SlmgProcessor(SlmgSyllableTokenizer(lexicon=lexicon), companions.processor.note_tokenizer)
+    return replace(companions, processor=processor)
+
+
+def _paced(schedule: Schedule, steps: int, max_steps: int | None) -> Schedule:
+    steps = min(steps, max_steps or steps)
+    return replace(schedule, steps=steps, validate_every=max(1, min(50, steps // 12)))
+
+
+def _tune_lyricist(
+    lyricist: SlmgLyricist,
+    train: Sequence[TrainingSong],
+    held_out: Sequence[TrainingSong],
+    schedule: Schedule,
+    max_steps: int | None,
+    work: Path,
+) -> Progress:
+    seen, unseen = ([part for each in songs for part in passages(each)] for songs in (train, held_out))
+    if not (seen and unseen):
+        raise SlmgError(f"a lyricist needs more songs with words than these: fine-tune {COMPOSER}")
+    schedule = replace(
+        schedule,
+        batch_size=max(schedule.batch_size // 2, schedule.accumulation),
+        learning_rate=5e-4,
+        patience=2,
+    )
+    schedule = _paced(schedule, min(150, max(12, 2 * len(seen) // schedule.batch_size)), max_steps)
+    schedule = replace(schedule, validate_every=max(1, schedule.steps // 4))
+    return fit(lyricist_task(lyricist, seen, unseen[:24], schedule), schedule, work)
+
+
+def finetune(
+    songs: Any,
+    output_dir: str | PathLike[str],
+    model: str | PathLike[str] = COMPOSER,
+    *,
+    labels: str | PathLike[str] | None = None,
+    max_steps: int | None = None,
+    batch_size: int = 8,
+    accumulation: int = 1,
+    learning_rate: float = 5e-4,
+    seed: int = 0,
+    resume: bool = False,
+    force: bool = False,
+) -> FinetuneReport:
+    """Train `model` on files, folders, Songs or a `datasets.Dataset`, and save it in `output_dir`."""
+    if max_steps is not None:
+        check_number("max_steps", max_steps, 1, 10**9)
+    schedule = Schedule(
+        1, batch_size, learning_rate, warmup=0.08, accumulation=accumulation, patience=4, seed=seed
+    )
+    output, parts = Path(output_dir), find_parts(model)
+    work = start_run(output, resume, force)
+    found = gather(songs, labels)
+    logger.info("Read %s", found)
+    composer = SlmgForSongGeneration.from_pretrained(parts.composer, dropout=0.0)  # so that processes agree
+    companions = composer.companions
+    train, held_out = _split(_with_moods(found.songs, companions.classifier), seed)
+    lexicon = companions.lexicon.extended([word for each in found.songs for word in each.words()])
+    new_words = len(lexicon.words) - len(companions.lexicon.words)
+    companions = _learn_words(composer, companions, lexicon)
+    companions.copy_filter = companions.copy_filter.covering(
+        plain_words(" ".join(map(" ".join, each.song.words))) for each in found.songs
+    )
+    composer.companions = companions
+    logger.info(
+        "Learning from %d and holding out %d, with %d new words", len(train), len(held_out), new_words
+    )
+    tuned, lyricist = (
+        None,
+        parts.lyricist and SlmgLyricist.from_pretrained(parts.lyricist, merge=False, **parts.where),
+    )
+    if lyricist:
+        tuned = _tune_lyricist(lyricist, train, held_out, schedule, max_steps, work / LYRICIST_FOLDER)
+    else:
+        logger.info("For better words, at more cost in time, fine-tune with --model %s", LYRICIST)
+    rows = sum(len(each.song.notes) for each in train) / _NOTES_IN_A_ROW
+    schedule = _paced(
+        schedule, min(_MOST_STEPS, max(_FEWEST_STEPS, round(_EPOCHS * rows / batch_size))), max_steps
+    )
+    task = generator_task(composer, companions.processor, train, held_out, schedule, composer.config.window)
+    report = FinetuneReport(
+        len(found.songs), len(held_out), tuple(found.skipped), new_words, fit(task, schedule, work), tuned
+    )
+    with finishing(output, work) as draft:
+        if draft:
+            composer.save_pretrained(draft)
+            sections = {
+                "Data": f"{found}. {len(held_out)} were held out.",
+                "Composer": budget(report.composer),
+            }
+            if lyricist and tuned:
+                save_small(lyricist.model, draft / LYRICIST_FOLDER)
+                sections["Lyricist"] = budget(tuned)
+            sections["Use"] = (
+                "`slmg compose --model` or `pipeline` takes this folder. Its weights can reveal the songs."
+            )
+            write_card(
+                draft,
+                "A fine-tuned songwriting model",
+                f"{parts.name}, trained further on its owner's songs.",
+                sections,
+            )
+    return report

@@ -1,0 +1,125 @@
+"""Tune a pretrained language model's adapter on lyrics."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+
+from slmg_hf.models.features import pad
+from slmg_hf.models.lyricist import SlmgLyricist, as_text, heading
+from slmg_hf.song import SENTIMENTS
+from slmg_hf.text import plain_words
+from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
+from slmg_hf.training.examples import TrainingSong
+from slmg_hf.training.loop import Batch, Progress, Schedule, Task, fit
+from slmg_hf.training.sampling import batches_by_length
+
+_LINES, _LONGEST_LINE = 8, 24  # in a passage; words
+_CLEAR_MOOD = 1.5  # log-odds
+_WITH_SUBJECT = 0.5  # share of passages
+
+
+class Passage(NamedTuple):
+    lines: list[list[str]]
+    sentiment: str | None
+
+
+def passages(each: TrainingSong) -> Iterator[Passage]:
+    """The song's different whole lines, eight at a time."""
+    odds = np.zeros(len(each.song.notes))
+    for first, count, positive in each.positive:
+        odds[first : first + count] = math.log((positive + 1e-3) / (1 - positive + 1e-3))
+    places = [list(group) for _, group in groupby(range(len(odds)), lambda at: each.song.notes[at].line)]
+    lines = {
+        tuple(words[:_LONGEST_LINE]): odds[place].mean()
+        for sung, place in zip(each.song.words, places, strict=True)
+        if (words := plain_words(" ".join(sung))) and each.song.notes[place[0]].line not in each.broken_lines
+    }
+    for start in range(0, len(lines), _LINES):
+        mood = np.mean(list(lines.values())[start : start + _LINES])
+        sentiment = SENTIMENTS[int(mood > 0)] if abs(mood) > _CLEAR_MOOD else None
+        yield Passage([list(line) for line in list(lines)[start : start + _LINES]], sentiment)
+
+
+def encode_passage(
+    lyricist: SlmgLyricist, opening: str, lines: Sequence[Sequence[str]]
+) -> dict[str, np.ndarray]:
+    """The lines are learnt, and their heading is not."""
+    start, lyric = lyricist.encode(opening), lyricist.encode("".join(as_text(line) + "\n" for line in lines))
+    ids = np.array(start + lyric)
+    return {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "labels": np.array([-100] * len(start) + lyric),
+    }
+
+
+def _collate(rows: Sequence[dict[str, np.ndarray]]) -> Batch:
+    return {name: torch.from_numpy(values) for name, values in pad(rows).items()}
+
+
+def _subject(passage: Passage, counts: Counter[str], rng: random.Random) -> str | None:
+    """A few of its rarer words, which teach the model to take up the words of a heading."""
+    words = (
+        {word for line in passage.lines for word in line if len(word) > 3} - FUNCTION_WORDS - CLINGING_WORDS
+    )
+    rarest = sorted(words, key=lambda word: (counts[word], word))[:6]
+    if len(rarest) < 3 or rng.random() > _WITH_SUBJECT:
+        return None
+    return rng.choice([" and ", " "]).join(rng.sample(rarest, rng.choice([2, 3])))
+
+
+def lyricist_task(
+    lyricist: SlmgLyricist, train: Sequence[Passage], held_out: Sequence[Passage], schedule: Schedule
+) -> Task:
+    rng = random.Random(schedule.seed)
+    counts = Counter(word for passage in train for line in passage.lines for word in line)
+    rows = [
+        encode_passage(lyricist, heading(each.sentiment, _subject(each, counts, rng)), each.lines)
+        for each in train
+    ]
+    indices_at = batches_by_length([len(row["labels"]) for row in rows], schedule.batch_size, schedule.seed)
+    unseen = [encode_passage(lyricist, heading(None, None), each.lines) for each in held_out]
+    unseen.sort(key=lambda row: len(row["labels"]))
+    return Task(
+        lyricist.model,
+        lambda step: _collate([rows[index] for index in indices_at(step)]),
+        [_collate(unseen[start : start + 4]) for start in range(0, len(unseen), 4)],
+        weigh=lambda batch: float((batch["labels"] != -100).sum()),
+    )
+
+
+def _is_well_kept(passage: Passage) -> bool:
+    """Whether it is whole, is not a chant, and has no line that was broken in the wrong place."""
+    words = [word for line in passage.lines for word in line]
+    dangling = any(line[-1] in CLINGING_WORDS for line in passage.lines)
+    return len(passage.lines) == _LINES and len(set(words)) > 0.62 * len(words) and not dangling
+
+
+def train_lyricist(
+    train: Sequence[TrainingSong],
+    held_out: Sequence[TrainingSong],
+    schedule: Schedule,
+    folder: Path,
+    backbone: str,
+    rank: int,
+) -> tuple[torch.nn.Module, Progress]:
+    """It sees only part of the corpus: the best-kept passages, and mostly those with a mood."""
+    lyricist = SlmgLyricist.from_pretrained(backbone)
+    with torch.random.fork_rng():
+        torch.manual_seed(schedule.seed)
+        config = LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        lyricist.model = get_peft_model(lyricist.model, config)
+    best = [
+        part for each in train if len(each.broken_lines) < 2 for part in passages(each) if _is_well_kept(part)
+    ]
+    best = [part for at, part in enumerate(best) if part.sentiment or at % 2]
+    unseen = [part for each in held_out[:24] for part in list(passages(each))[:1]]
+    return lyricist.model, fit(lyricist_task(lyricist, best, unseen, schedule), schedule, folder)
