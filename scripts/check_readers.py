@@ -85,9 +85,7 @@ def abc2midi_reference(path: Path) -> Reference:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "tune.mid")
         # -NFER and -NGRA: fermatas and grace notes do not change the lengths of notes.
-        subprocess.run(
-            ["abc2midi", path, "-NFER", "-NGRA", "-STFW", "-NCOM", "-o", output], capture_output=True
-        )
+        subprocess.run(["abc2midi", path, "-NFER", "-NGRA", "-NCOM", "-o", output], capture_output=True)
         midi = mido.MidiFile(output)
     tracks = [
         [(tick / midi.ticks_per_beat, event) for tick, event in zip(ticks, track, strict=True)]
@@ -103,14 +101,15 @@ def abc2midi_reference(path: Path) -> Reference:
                 notes[-1][2] = max(notes[-1][2], event.note)
             else:
                 notes.append([start, end - start, event.note])
-    texts = [[(start, event.text) for start, event in track if event.type == "text"] for track in tracks]
-    lyric = next(track[1:] for track in texts if track and track[0][1] == "lyric track")
+    texts = [(start, event.text) for start, event in melody if event.type == "text"]
     opening = [
         (letters(text), min(notes, key=lambda note: abs(note[0] - start))[2])
-        for start, text in lyric
-        if letters(text)
+        for start, text in texts
+        if letters(text) and not re.search("^@|^[A-Z]:| track$", text)
     ]
-    return {"notes": notes, "opening": opening, "unrolled": True}
+    # abc2midi spends a syllable on each note of a chord, so there only the order of its syllables is right.
+    has_chords = len(notes) < sum(event.type == "note_on" for _, event in melody)
+    return {"notes": notes, "opening": opening, "unrolled": True, "text_only": has_chords}
 
 
 def reference_for(path: Path, cache: Path) -> Reference:
@@ -138,8 +137,9 @@ def disagreement(path: Path, song: Song, reference: Reference) -> str:
         if not our or not their or any(abs(a - b) > TOLERANCE for a, b in zip(our, their, strict=True)):
             return f"notes: note {number} of {len(ours)} is {our}, not {their}"
     sung = [[text, note.pitch] for note in song.notes if (text := letters(note.syllable))]
+    compared = slice(1 if reference.get("text_only") else 2)
     for our_syllable, their_syllable in zip_longest(sung[: len(reference["opening"])], reference["opening"]):
-        if our_syllable != their_syllable:
+        if not our_syllable or our_syllable[compared] != their_syllable[compared]:
             return f"words: {our_syllable}, not {their_syllable}"
     strays = [syllable for syllable in sung if syllable not in reference.get("syllables", sung)]
     return f"words: {strays[0]} is not in the file" if strays else ""
@@ -163,10 +163,11 @@ def check_folder(folder: Path, cache: Path) -> None:
         written = Counter(text for text, _ in reference.get("syllables", ()))
         unsung = written - Counter(letters(note.syllable) for note in song.notes)
         counts.update(agree=not difference, written=written.total(), unsung=unsung.total())
-        counts.update(not_unrolled=not reference["unrolled"])
+        counts.update(not_unrolled=not reference["unrolled"], text_only=reference.get("text_only", False))
     print(
         f"{folder.name}: {len(paths)} files, {len(seconds)} read, {counts['agree']} agree"
-        f" ({counts['agree'] / len(paths):.1%}), {counts['not_unrolled']} compared without repeats;"
+        f" ({counts['agree'] / len(paths):.1%}), {counts['not_unrolled']} compared without repeats,"
+        f" {counts['text_only']} without the pitches of syllables;"
         f" median {1000 * median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms"
     )
     if counts["written"]:

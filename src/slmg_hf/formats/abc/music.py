@@ -23,7 +23,7 @@ TOKEN = re.compile(
     |(?P<chord>\[[^\]\[|]{{1,200}}\]{_LENGTH})
     |(?P<rest>[zx]{_LENGTH})
     |(?P<bars_rest>[ZX][0-9]{{0,4}})
-    |(?P<quoted>"(?:\\.|[^"\\]){{0,2000}}")
+    |(?P<quoted>"(?:\\.|[^"\\])*+"?)
     |(?P<decoration>![^!\s|][^!|]{{0,40}}!|\+[^+\s|]{{1,40}}\+|[SO])
     |(?P<grace>\{{[^}}|]{{0,200}}\}})
     |(?P<tuplet>\([1-9][0-9]?(?::[0-9]{{0,2}}){{0,2}})
@@ -102,7 +102,7 @@ class VoiceReader:
                     self._close_bar()
                 self.bars[-1].ending = ending_passes(token)
             case "quoted":
-                self._add_quoted(token[1:-1])
+                self._add_quoted(token[1:].removesuffix('"'))
             case "decoration":
                 self._add_decoration(_DECORATIONS.get(token, token[1:-1]))
             case "tuplet":

@@ -11,6 +11,7 @@ from slmg_hf.formats.reading import MAX_BOOK_NOTES, LimitError, Reading, check_f
 
 _MAX_LINES = 1_000_000
 _MAX_TUNES = 10_000
+_PASTED_SPACE = re.compile("[\0\u00a0\u2000-\u200a\u202f\u3000\ufeff]")
 
 
 def read(data: bytes, track: str | None = None) -> list[Reading]:
@@ -51,8 +52,7 @@ def _split(text: str) -> tuple[list[str], list[list[str]]]:
     check_limit(max(text.count("\n"), text.count("\r")), _MAX_LINES, "lines")
     blocks: list[list[str]] = [[]]
     in_text = False
-    for line in re.split(r"\r\n?|\n", text):
-        line = line.lstrip("\ufeff").strip()
+    for line in map(str.strip, re.split(r"\r\n?|\n", _PASTED_SPACE.sub(" ", text))):
         if line.startswith(("%%begin", "%%end")):
             in_text = line.startswith("%%begin")
         elif line.startswith("X:"):

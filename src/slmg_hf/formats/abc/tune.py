@@ -132,7 +132,7 @@ class TuneReader:
             case "V" if value:
                 self._declared[value.split()[0]] = value
             case "w" if self._in_body:
-                self._count(len(value) // 8)
+                self._count(len(value) // 4)
                 self._voice.add_words(value.removesuffix("\\"))
             case "W":
                 self._has_block_words |= bool(value)
@@ -158,6 +158,7 @@ class TuneReader:
             voice.name = unescape((name[1] or name[2] or "").replace("\\n", " "))
 
     def _read_music(self, line: str) -> None:
+        self._count(len(line) // 16)  # so that a line of anything but music meets the limit too
         on_this_row: set[str] = {self._current} if self._continued else set()
         for match in TOKEN.finditer(line):
             kind, token = match.lastgroup, match[0]

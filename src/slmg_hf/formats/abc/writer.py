@@ -45,14 +45,14 @@ def write(song: Song) -> bytes:
 
 
 def _rows(bars: list[list[Piece]]) -> Iterator[Row]:
-    """Break the music where a line begins, even inside a bar, but not inside a triplet."""
+    """Break the music where a line begins, even inside a bar, but not inside a triplet or a tie."""
     row: Row = []
     is_due = has_notes = False
     for bar in bars:
         is_due |= row.count(None) >= _MOST_BARS_IN_ROW
         for piece in bar:
             is_due |= piece.starts_line and has_notes
-            if is_due and (piece.starts_triplet or not piece.in_triplet):
+            if is_due and not piece.tied_back and (piece.starts_triplet or not piece.in_triplet):
                 yield row
                 row, is_due, has_notes = [], False, False
             row.append(piece)

@@ -26,7 +26,7 @@ def parse(data: bytes) -> Element:
     markup = data.replace(b"\0", b"")  # so that UTF-16 can be searched too
     if b"<!ENTITY" in markup:
         raise SlmgError("declares XML entities, which MusicXML does not use")
-    check_size(markup.count(b"</note>") + markup.count(b"<measure "))
+    check_size(markup.count(b"</note>") + markup.count(b"<measure"))
     check_limit(markup.count(b"<"), _MAX_TAGS, "XML tags")
     try:
         root = ElementTree.fromstring(data)
