@@ -8,8 +8,7 @@ import pytest
 
 from slmg_hf import formats
 from slmg_hf.cli import main
-from slmg_hf.formats import midi
-from slmg_hf.song import Note, Song
+from slmg_hf.song import Chord, Note, Song
 
 SONG = Song([Note("pa", 60, 0, 1), Note("per", 62, 1, 1), Note("boat", 64, 2, 2, word=1)], title="Paper Boat")
 
@@ -17,8 +16,8 @@ SONG = Song([Note("pa", 60, 0, 1), Note("per", 62, 1, 1), Note("boat", 64, 2, 2,
 @pytest.fixture(autouse=True)
 def in_a_folder_with_a_song(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    bass = midi.Part("Bass", [Note("", 48 - at, at, 1) for at in range(3)], channel=1)
-    Path("boat.mid").write_bytes(midi.write(SONG, [bass]))
+    chords = [Chord(symbol, at) for at, symbol in enumerate(["C", "Bm", "Bb"])]
+    replace(SONG, chords=chords, origin={"accompaniment": "pad"}).save("boat.mid")
 
 
 def files():
@@ -31,15 +30,15 @@ def test_each_output_is_written_and_the_choice_is_reported(capsys):
         assert formats.read_songs(name)[0].notes == SONG.notes
     out, err = capsys.readouterr()
     assert out == ""
-    assert err.startswith("boat.mid: took the melody from track 1 (Melody), and left out 2 (Bass)\n")
+    assert err.startswith("boat.mid: took the melody from track 1 (Melody), and left out 2 (")
 
 
 def test_json_is_alone_on_standard_output(capsys):
     assert main(["convert", "boat.mid", "--track", "bass", "--json"]) == 0
     out, err = capsys.readouterr()
-    assert [note["pitch"] for note in json.loads(out)["notes"]] == [48, 47, 46]
+    assert [note["pitch"] for note in json.loads(out)["notes"]] == [36, 47, 46]
     assert files() == ["boat.mid"]
-    assert "track 2 (Bass)" in err
+    assert "track 3 (Bass)" in err
 
 
 def test_with_no_output_it_prints_the_lyric_and_takes_a_free_name(capsys):
@@ -59,7 +58,7 @@ def test_only_force_replaces_a_file():
     assert main(["convert", "boat.mid", "-o", "mine.json"]) == 1
     assert Path("mine.json").read_text() == "edited"
     assert main(["convert", "boat.mid", "-o", "mine.json", "--force"]) == 0
-    assert formats.read_songs("mine.json") == [SONG]
+    assert formats.read_songs("mine.json")[0].notes == SONG.notes
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_only_force_replaces_a_file():
     [
         ("gone.mid -o a.abc", "gone.mid: no such file"),
         ("boat.mid -o a.abc -o a.doc", "a.doc: cannot write this format"),
-        ("boat.mid -o a.abc --track 9", "boat.mid: has no track '9': choose from 1 (Melody), 2 (Bass)"),
+        ("boat.mid -o a.abc --track 9", "boat.mid: has no track '9': choose from 1 (Melody), 2 ("),
     ],
 )
 def test_a_mistake_gets_one_line_and_no_file(capsys, arguments, message):

@@ -13,9 +13,8 @@ def decode_text(data: bytes) -> str:
     """The text in `data`, which may be UTF-8, UTF-16 or Windows-1252."""
     import charset_normalizer
 
-    best = charset_normalizer.from_bytes(
-        data, threshold=1.0, cp_isolation=["utf_8", "cp1252", "utf_16"]
-    ).best()
+    matches = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "cp1252", "utf_16"])
+    best = min(matches, key=lambda match: match.encoding != "utf_8" or b"\0" in data, default=None)
     if best is None:
         raise SlmgError("is not text in UTF-8, UTF-16 or Windows-1252")
     return str(best)

@@ -83,10 +83,12 @@ def test_each_lyric_event_is_on_its_note():
 
 
 def test_an_accompaniment_leaves_the_song_alone():
-    piano = midi.Part("Piano", [Note("", pitch, 0, 12) for pitch in (50, 74, 78)], channel=1)
-    reading = midi.read(midi.write(LULLABY, [piano]))[0]
-    assert reading.song == LULLABY
-    assert reading.notices == ("took the melody from track 1 (Melody), and left out 2 (Piano)",)
+    accompanied = replace(LULLABY, origin={"accompaniment": "pop"})
+    reading = midi.read(midi.write(accompanied))[0]
+    assert reading.song == accompanied
+    assert reading.notices == (
+        "took the melody from track 1 (Melody), and left out 2 (Accompaniment), 3 (Bass)",
+    )
 
 
 def test_pretty_midi_agrees():

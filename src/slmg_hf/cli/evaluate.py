@@ -17,6 +17,7 @@ _TABLES = {
     "prediction": ("lyrics", ("corpus",)),
     "distributions": ("melodies", ("corpus",)),
     "whole-songs": ("melodies", ("corpus", "data")),
+    "shared-runs": ("melodies", ("corpus",)),
     "classifier": ("sentiment", ("corpus",)),
     "annotator": ("sentiment", ("data",)),
 }

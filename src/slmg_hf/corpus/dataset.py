@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from slmg_hf.corpus.cleaning import CorpusSong, clean_songs
-from slmg_hf.corpus.labels import confident_label, positive_probabilities, write_labels
+from slmg_hf.corpus.labels import confident_label, pooled, positive_probabilities, write_labels
 from slmg_hf.corpus.segments import SEGMENT_SIZES, segments
 from slmg_hf.corpus.upstream import read_upstream
 from slmg_hf.errors import SlmgError
@@ -70,15 +70,21 @@ def _rows(songs: Sequence[CorpusSong], size: int) -> Iterator[dict[str, Any]]:
             }
 
 
+def judged_texts(song: Song, size: int) -> list[str]:
+    """The texts of a song's segments. A whole song is judged by its longest, if it has any."""
+    texts = [part.lyrics for _, part in segments(song, size or SEGMENT_SIZES[-1])]
+    return texts if texts or size else [song.lyrics]
+
+
 def write_config(
-    songs: Sequence[CorpusSong], name: str, folder: Path, annotator: str | None
+    songs: Sequence[CorpusSong], name: str, folder: Path, labels: Mapping[str, float]
 ) -> Iterator[dict[str, Any]]:
-    """Label and write the songs or their segments, and yield the rows."""
+    """Write the songs or their segments, and yield the rows. `labels` has each of the `judged_texts`."""
     rows = list(_rows(songs, CONFIGS[name]))
-    for row, positive in zip(
-        rows, positive_probabilities([row["lyrics"] for row in rows], annotator), strict=True
-    ):
-        row.update(positive=positive, sentiment=confident_label(positive))
+    for at, row in enumerate(rows):
+        texts = [row["lyrics"]] if CONFIGS[name] else judged_texts(songs[at].song, 0)
+        row["positive"] = pooled([labels[text] for text in texts])
+        row["sentiment"] = confident_label(row["positive"])
     (folder / name).mkdir(parents=True)
     for split in SPLITS:
         if chosen := [row for row in rows if row["split"] == split]:
@@ -104,8 +110,12 @@ def build_corpus(source: str, folder: Path, annotator: str | None = None) -> lis
     songs = clean_songs(read_upstream(source))
     if not songs:
         raise SlmgError(f"{source}: has no clean English song")
-    with replacing(folder) as draft:
-        rows = (row for name in CONFIGS for row in write_config(songs, name, draft, annotator))
+    texts = list(
+        {text: 0 for size in CONFIGS.values() for each in songs for text in judged_texts(each.song, size)}
+    )
+    labels = dict(zip(texts, positive_probabilities(texts, annotator), strict=True))
+    with replacing(folder.resolve()) as draft:
+        rows = (row for name in CONFIGS for row in write_config(songs, name, draft, labels))
         write_labels(rows, draft / "labels.csv.gz")
         write_card(draft)
     return songs

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from scipy.special import expit, logit
+
 from slmg_hf.files import write_file
 from slmg_hf.models.shipped import PRETRAINED
 from slmg_hf.song import SENTIMENTS
@@ -18,6 +20,11 @@ CONFIDENT = 0.95  # the thesis labels only what its annotator is surer of than t
 
 def confident_label(positive: float) -> str | None:
     return SENTIMENTS[positive > 0.5] if max(positive, 1 - positive) > CONFIDENT else None
+
+
+def pooled(probabilities: Sequence[float]) -> float:
+    """The probability that has their mean log-odds."""
+    return round(float(expit(logit(probabilities).clip(-10, 10).mean())), 4)
 
 
 def _digest(text: str) -> str:

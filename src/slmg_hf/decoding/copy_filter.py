@@ -1,56 +1,89 @@
-"""Remembers which runs of words the training lyrics have, without keeping their text."""
+"""Remembers which runs of words and of notes the training songs have, without keeping the songs."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from os import PathLike
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-RUN = 8  # words
-_LAST_WORD_BITS = 10
-_LAST_WORD = (1 << _LAST_WORD_BITS) - 1
+from slmg_hf.song import Song
+from slmg_hf.text import plain_words
+
+WORD_RUN, NOTE_RUN = 8, 16
+_DISTINCTIVE = 5  # different pitches in a run of notes
+_LAST = 1023  # the bits of a key that are for a run's last symbol
 
 
-def word_code(word: str) -> int:
-    return zlib.crc32(word.encode()) & _LAST_WORD
+def code(symbol: str | int) -> int:
+    return zlib.crc32(str(symbol).encode()) & _LAST
 
 
-def _opening_code(words: Sequence[str]) -> int:
-    return zlib.crc32(" ".join(words).encode()) & ~_LAST_WORD
+def _opening(symbols: Sequence[str | int]) -> int:
+    return zlib.crc32(" ".join(map(str, symbols)).encode()) & ~_LAST
 
 
+def _intervals(pitches: Sequence[int]) -> list[int]:
+    return [after - before for before, after in pairwise(pitches)]
+
+
+def distinctive_runs(song: Song, length: int) -> Iterator[Sequence[int]]:
+    """As intervals, which are the same in any key."""
+    pitches = [note.pitch for note in song.notes]
+    intervals = _intervals(pitches)
+    for at in range(len(pitches) - length + 1):
+        if len(set(pitches[at : at + length])) >= _DISTINCTIVE:
+            yield intervals[at : at + length - 1]
+
+
+def _word_runs(song: Song) -> Iterator[Sequence[str]]:
+    words = plain_words(" ".join(word for line in song.words for word in line))
+    return (words[at : at + WORD_RUN] for at in range(len(words) - WORD_RUN + 1))
+
+
+def _with(keys: np.ndarray, runs: Iterable[Sequence[str | int]]) -> np.ndarray:
+    return np.union1d(keys, np.array([_opening(run[:-1]) | code(run[-1]) for run in runs], np.uint32))
+
+
+def _endings(keys: np.ndarray, symbols: Sequence[str | int]) -> np.ndarray:
+    opening = np.uint32(_opening(symbols))
+    return keys[keys.searchsorted(opening) : keys.searchsorted(opening | _LAST, "right")] & _LAST
+
+
+@dataclass(frozen=True)
 class CopyFilter:
-    """A run is a 32-bit key: a hash of its opening words, then a hash of its last.
+    """A run is a sorted 32-bit key: a hash of its opening, then the `code` of its last word or interval.
 
-    It never misses a run. With a million runs it also refuses about one innocent word in 4,000.
+    It never misses a run. With a million runs it also refuses about one innocent choice in 4,000.
     """
 
-    def __init__(self, keys: np.ndarray | None = None) -> None:
-        self.keys = np.zeros(0, np.uint32) if keys is None else keys
+    words: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
+    tunes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
 
-    def covering(self, lyrics: Iterable[Sequence[str]]) -> CopyFilter:
-        """This filter, grown to cover more lyrics, each a list of plain words."""
-        keys = [
-            _opening_code(words[end - RUN + 1 : end]) | word_code(words[end])
-            for words in lyrics
-            for end in range(RUN - 1, len(words))
-        ]
-        return CopyFilter(np.union1d(self.keys, np.array(keys, np.uint32)))
+    def covering(self, songs: Sequence[Song]) -> CopyFilter:
+        words = _with(self.words, (run for song in songs for run in _word_runs(song)))
+        return CopyFilter(
+            words, _with(self.tunes, (run for song in songs for run in distinctive_runs(song, NOTE_RUN)))
+        )
 
-    def refused_codes(self, words: Sequence[str]) -> np.ndarray:
-        """The `word_code` of each word that would complete a run after `words`."""
-        if len(words) < RUN - 1:
-            return self.keys[:0]
-        opening = np.uint32(_opening_code(words[1 - RUN :]))
-        first, last = self.keys.searchsorted(opening), self.keys.searchsorted(opening | _LAST_WORD, "right")
-        return self.keys[first:last] & _LAST_WORD
+    def refused_words(self, words: Sequence[str]) -> np.ndarray:
+        """The codes of the plain words that would complete a run."""
+        return _endings(self.words, words[1 - WORD_RUN :]) if len(words) >= WORD_RUN - 1 else self.words[:0]
+
+    def refused_intervals(self, pitches: Sequence[int]) -> np.ndarray:
+        return (
+            _endings(self.tunes, _intervals(pitches[1 - NOTE_RUN :]))
+            if len(pitches) >= NOTE_RUN - 1
+            else self.tunes[:0]
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
-        save_file({"keys": self.keys}, path)
+        save_file({"words": self.words, "tunes": self.tunes}, path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> CopyFilter:
-        return cls(load_file(path)["keys"])
+        return cls(**load_file(path))

@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList
 
 from slmg_hf.decoding.beams import ACCENT, GAPS, ONSET, PITCH, WORD, Beams
+from slmg_hf.decoding.copy_filter import NOTE_RUN, CopyFilter, code
 from slmg_hf.decoding.plan import HALF, HOME, PAUSE, Plan
 from slmg_hf.music.key import SCALES
 from slmg_hf.music.rhythm import TICKS
@@ -162,7 +163,24 @@ class PitchEchoLogitsProcessor(_Rule):
         return -self.slot("echo_pitch") * (self.beams.echoed(PITCH)[:, None] != _PITCHES)
 
 
-def chord_numbers(plan: Plan, bar: int) -> np.ndarray:
+class OriginalityLogitsProcessor(_Rule):
+    """Forbids the note that would complete a long run of a training song."""
+
+    _CODES = np.array([code(interval) for interval in range(-len(PITCHES), len(PITCHES))])
+
+    def __init__(self, beams: Beams, copy_filter: CopyFilter) -> None:
+        super().__init__(beams)
+        self.copy_filter = copy_filter
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        changes = np.zeros((len(chosen), len(PITCHES)))
+        for row, pitches in enumerate(self.beams.history[:, : self.beams.at, PITCH][:, -NOTE_RUN:].tolist()):
+            if len(refused := self.copy_filter.refused_intervals(pitches)):
+                changes[row, np.isin(self._CODES[_PITCHES - pitches[-1] + len(PITCHES)], refused)] = -np.inf
+        return changes
+
+
+def _chord_numbers(plan: Plan, bar: int) -> np.ndarray:
     """Which of the user's chords each bar has. They start again with each stanza."""
     counts = np.diff([0, *plan.bounds]) // bar
     return np.concatenate([np.arange(count) for count in counts]) % max(1, len(plan.style.chords))
@@ -173,7 +191,7 @@ class ChordToneLogitsProcessor(_Rule):
 
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
-        numbers = [chord_numbers(plan, bar) for plan, bar in zip(beams.plans, beams.bars, strict=True)]
+        numbers = [_chord_numbers(plan, bar) for plan, bar in zip(beams.plans, beams.bars, strict=True)]
         self.clashes = np.zeros((len(numbers), max(map(len, numbers)), len(_PITCHES)), np.float32)
         for clashes, plan, order in zip(self.clashes, beams.plans, numbers, strict=True):
             if chords := plan.style.chords:
@@ -197,18 +215,20 @@ class NoteProcessors(NamedTuple):
     pitch: LogitsProcessorList
 
 
-def note_processors(beams: Beams, rules: bool) -> NoteProcessors:
-    gap: list[type[_Rule]] = [NotesInOrderLogitsProcessor]
-    rest: list[type[_Rule]] = [RestWithinGapLogitsProcessor]
-    pitch: list[type[_Rule]] = []
+def note_processors(beams: Beams, copy_filter: CopyFilter, rules: bool) -> NoteProcessors:
+    gap: list[_Rule] = [NotesInOrderLogitsProcessor(beams)]
+    rest: list[_Rule] = [RestWithinGapLogitsProcessor(beams)]
+    pitch: list[_Rule] = []
     if rules:
-        gap += [MetreLogitsProcessor, StressLogitsProcessor, RhythmEchoLogitsProcessor]
-        rest += [BreathLogitsProcessor]
+        gap += [MetreLogitsProcessor(beams), StressLogitsProcessor(beams), RhythmEchoLogitsProcessor(beams)]
+        rest += [BreathLogitsProcessor(beams)]
         pitch += [
-            KeyAndRangeLogitsProcessor,
-            ContourLogitsProcessor,
-            CadenceLogitsProcessor,
-            PitchEchoLogitsProcessor,
+            KeyAndRangeLogitsProcessor(beams),
+            ContourLogitsProcessor(beams),
+            CadenceLogitsProcessor(beams),
+            PitchEchoLogitsProcessor(beams),
+            OriginalityLogitsProcessor(beams, copy_filter),
         ]
-        pitch += [ChordToneLogitsProcessor] * any(plan.style.chords for plan in beams.plans)
-    return NoteProcessors(*(LogitsProcessorList(rule(beams) for rule in each) for each in (gap, rest, pitch)))
+        if any(plan.style.chords for plan in beams.plans):
+            pitch += [ChordToneLogitsProcessor(beams)]
+    return NoteProcessors(*map(LogitsProcessorList, (gap, rest, pitch)))

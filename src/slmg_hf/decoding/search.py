@@ -64,7 +64,7 @@ class SentimentalBeamSearch:
         self.beams = beams = Beams(plans, settings.b3)
         real_words = RealWordsLogitsProcessor(beams, lexicon, word_rules if settings.rules else None)
         self.syllable_processors = LogitsProcessorList([real_words, *processors])
-        self.note_processors = note_processors(beams, settings.rules)
+        self.note_processors = note_processors(beams, word_rules.copy_filter, settings.rules)
         self.randoms = [np.random.default_rng(plan.request.seed) for plan in plans]
         signs = np.array([_SIGNS[plan.request.sentiment] * (None in plan.syllables) for plan in beams.plans])
         self.signs, self.judge = signs, judge if signs.any() else None

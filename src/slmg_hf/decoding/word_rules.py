@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from slmg_hf.decoding.copy_filter import CopyFilter, word_code
+from slmg_hf.decoding.copy_filter import CopyFilter, code
 from slmg_hf.text.unwanted import ends_unwanted_phrase, is_unwanted, may_end_unwanted_phrase
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
@@ -35,7 +35,7 @@ class WordRules:
         self.lengths = np.array([len(each) for each in stresses])
         worn = _WORN * np.log(np.minimum(1, np.arange(20, len(words) + 20) / _WORN_RANK), dtype=np.float32)
         self._worn = worn * np.array([word not in FUNCTION_WORDS for word in words])
-        self._codes = np.array([word_code(word) for word in words])
+        self._codes = np.array([code(word) for word in words])
         self._accents = np.array(
             [[*accents(each), *[0] * _LONGEST][:_LONGEST] for each in stresses], np.float32
         )
@@ -56,7 +56,7 @@ class WordRules:
     def after(self, history: Sequence[str], allowed: np.ndarray, explicit: bool) -> np.ndarray:
         """Forbids copying and loops, and discourages saying a thing twice."""
         scores, history = allowed.copy(), history[-MEMORY:]
-        if len(refused := self.copy_filter.refused_codes(history)):
+        if len(refused := self.copy_filter.refused_words(history)):
             scores[np.isin(self._codes, refused)] = -np.inf
         changes = dict.fromkeys(history[-4:], _REPEATED_FUNCTION_WORD)
         changes |= {word: _REPEATED_WORD for word in history if word not in FUNCTION_WORDS}

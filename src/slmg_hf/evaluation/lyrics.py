@@ -24,9 +24,7 @@ from slmg_hf.training.lyricist import encode_passage
 _ASKED = ("positive", "negative")
 _LETTER = math.log(28)  # nats to spell a letter, an apostrophe or the end of an unknown syllable
 _NOT_CONTENT = (
-    FUNCTION_WORDS
-    | CLINGING_WORDS
-    | set(["not", "no", "don't", "can't", "won't", "ain't", "this", "what", "there", "all"])
+    FUNCTION_WORDS | CLINGING_WORDS | {"not", "no", "don't", "can't", "won't", "this", "what", "all"}
 )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import jensenshannon
 
 from slmg_hf.corpus.dataset import read_rows, song_of
+from slmg_hf.decoding.copy_filter import distinctive_runs
 from slmg_hf.decoding.outline import outline_song
 from slmg_hf.decoding.planning import plan_song
 from slmg_hf.decoding.request import Request, SearchSettings
@@ -125,3 +126,18 @@ def whole_songs(bench: Bench) -> Table:
         columns[mode] = measures([one for one, _ in pairs]) | differ
         columns[f"real {mode}"] = measures([song for song in real if song.key.endswith(mode)])
     return {row: {name: column.get(row, "") for name, column in columns.items()} for row in columns["major"]}
+
+
+def shared_runs(bench: Bench) -> Table:
+    """Validation songs that share a distinctive run of notes with a training song, in any key."""
+    train, unseen = (
+        [song_of(row) for row in read_rows(bench.corpus, "songs", split) if row["has_melody"]][: bench.limit]
+        for split in ("train", "validation")
+    )
+    shares: dict[str, float | str] = {}
+    for length in (12, 14, 16, 18, 20):
+        known = {tuple(run) for song in train for run in distinctive_runs(song, length)}
+        shares[f"{length} notes"] = 100 * fmean(
+            not known.isdisjoint(map(tuple, distinctive_runs(song, length))) for song in unseen
+        )
+    return {"Songs, %": shares}

@@ -21,7 +21,7 @@ _BATCH_WORDS = 2048
 
 
 class SlmgAnnotator:
-    """Says how likely texts are to be positive. It reads them as the corpus has them: bare lower-case words."""
+    """Says how likely texts are to be positive. It reads them as the corpus has them, as bare words."""
 
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
         self.model, self.tokenizer = model, tokenizer

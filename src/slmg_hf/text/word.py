@@ -253,4 +253,6 @@ def said_as(text: str, sound: str) -> Word:
         raise SlmgError(f"{text!r} has too few letters to be written under {len(parts)} notes")
     marked = [part.isupper() for part in parts]
     stress = tuple(map(int, marked)) if any(marked) else word.stress
-    return replace(word, stress=stress, rhyme=read_word(parts[-1]).rhyme)
+    ending = re.sub("^[^aeiouy]+", "", parts[-1].lower())
+    lookalikes = (read_word(each).rhyme for each in (parts[-1], *(letter + ending for letter in "sdtlbm")))
+    return replace(word, stress=stress, rhyme=next(filter(None, lookalikes), ""))

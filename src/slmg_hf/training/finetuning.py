@@ -162,9 +162,7 @@ def finetune(
     lexicon = companions.lexicon.extended([word for each in found.songs for word in each.words()])
     new_words = len(lexicon.words) - len(companions.lexicon.words)
     companions = _learn_words(composer, companions, lexicon)
-    companions.copy_filter = companions.copy_filter.covering(
-        plain_words(" ".join(map(" ".join, each.song.words))) for each in found.songs
-    )
+    companions.copy_filter = companions.copy_filter.covering([each.song for each in found.songs])
     composer.companions = companions
     logger.info(
         "Learning from %d and holding out %d, with %d new words", len(train), len(held_out), new_words

@@ -13,7 +13,6 @@ from slmg_hf.models.classifier import SlmgForSentimentClassification
 from slmg_hf.models.companions import Companions
 from slmg_hf.models.configuration import SlmgClassifierConfig, SlmgConfig
 from slmg_hf.music.harmony import Harmonizer
-from slmg_hf.text import plain_words
 from slmg_hf.training.annotator import train_annotator
 from slmg_hf.training.classifier import train_classifier
 from slmg_hf.training.data import corpus_songs, notated_songs
@@ -67,7 +66,7 @@ def _generator(job: Job) -> tuple[Any, Progress]:
         train += [TrainingSong(song, source=source) for _, song in splits["train"]] * weight
         held_out += [TrainingSong(song, source=source) for _, song in splits["validation"]]
     model, processor, progress = train_generator(train, held_out, job.schedule, job.work, sizes)
-    copy_filter = CopyFilter().covering(plain_words(each.song.lyrics) for each in train)
+    copy_filter = CopyFilter().covering([each.song for each in train])
     model.companions = Companions(processor, copy_filter, classifier.half())
     return model, progress
 
@@ -114,14 +113,14 @@ RECIPES = {
         "A Transformer that writes a lyric and its melody, a syllable and a note at a time.",
         _GENERATOR_DATA,
         _generator,
-        Schedule(2200, 48, 5e-3, 0.15, "muon", warmup=0.02, validate_every=100),
+        Schedule(2000, 48, 5e-3, 0.15, "muon", warmup=0.02, validate_every=100),
         settings=_sizes(SlmgConfig, classifier="slmg-classifier"),
     ),
     "thesis-transformer": Recipe(
         "The generator at the thesis's sizes: 12 + 12 blocks, 16 heads, width 256.",
         _GENERATOR_DATA,
         _generator,
-        Schedule(2200, 48, 3e-3, 0.15, "muon", warmup=0.02, validate_every=100),
+        Schedule(2000, 48, 3e-3, 0.15, "muon", warmup=0.02, validate_every=100),
         settings=_sizes(SlmgConfig, classifier="slmg-classifier", expansion=8, **_THESIS_SIZES),
     ),
     "slmg-lyricist": Recipe(

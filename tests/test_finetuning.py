@@ -1,0 +1,183 @@
+"""Fine-tuning on a user's songs."""
+
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import datasets
+import pytest
+import torch
+from made_songs import made_song
+from safetensors.torch import load_file
+
+import slmg_hf
+from slmg_hf import SlmgError, finetune
+from slmg_hf.decoding.copy_filter import code
+from slmg_hf.formats.json import to_dict
+from slmg_hf.text import plain_words
+from slmg_hf.training import loop
+from slmg_hf.training.user_songs import gather, read_labels
+
+SONGS = [made_song(seed, 4) for seed in range(8)]
+WORDLESS = replace(SONGS[0], notes=[replace(note, syllable="", word=0) for note in SONGS[0].notes], lyrics="")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("songs")
+    for song, extension in zip(
+        SONGS, ["mid", "kar", "musicxml", "mxl", "abc", "json", "mid", "abc"], strict=True
+    ):
+        song.save(folder / f"{song.title}.{extension}")
+    (folder / "broken.mid").write_bytes(b"MThd")
+    (folder / "cover.jpg").write_bytes(b"\xff\xd8\xff")
+    (folder / ".DS_Store").write_bytes(b"\0")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tuned(folder, tmp_path_factory):
+    output = tmp_path_factory.mktemp("tuned") / "mine"
+    return output, finetune(folder, output, learning_rate=2e-3, batch_size=4)
+
+
+def weights(folder):
+    return load_file(Path(folder, "model.safetensors"))
+
+
+def test_it_reports_what_it_read_and_learnt(tuned):
+    output, report = tuned
+    assert (report.songs, report.held_out) == (8, 1)
+    assert [Path(message.split(":")[0]).name for message in report.skipped] == ["broken.mid", "cover.jpg"]
+    assert report.loss_after < 0.7 * report.loss_before
+    card = (output / "README.md").read_text()
+    assert "8 songs" in card
+    assert [path.name for path in output.parent.iterdir()] == ["mine"]
+
+
+def test_new_words_appear_but_lyrics_are_not_copied(tuned):
+    write = slmg_hf.pipeline(tuned[0])
+    lyrics = " ".join(song.lyrics for song in write("my sister loves the", seed=0, count=8))
+    assert "zorbelly" in lyrics
+    words = plain_words(SONGS[3].lyrics)
+    assert code(words[7]) in write.companions.copy_filter.refused_words(words[:7])
+
+
+def test_guidance_still_works(tuned):
+    write = slmg_hf.pipeline(tuned[0])
+    songs = [
+        song for mood in ("positive", "negative") for song in write("the", sentiment=mood, seed=0, count=3)
+    ]
+    judged = write.companions.classifier.positive_probability(songs)
+    assert min(judged[:3]) > max(judged[3:])
+
+
+def test_a_lyric_or_a_tune_alone_trains_its_half(tmp_path, model):
+    lyrics = datasets.Dataset.from_list([{"text": song.lyrics} for song in SONGS[:3]])
+    tunes = [
+        replace(song, notes=[replace(n, syllable="", word=0) for n in song.notes], lyrics="")
+        for song in SONGS[:3]
+    ]
+    heads = {"lyrics": "encoder.line_end_head.2.bias", "tunes": "decoder.gap_head.bias"}
+    for name, songs in (("lyrics", lyrics), ("tunes", tunes)):
+        finetune(songs, tmp_path / name, max_steps=2)
+        moved = {
+            half
+            for half, head in heads.items()
+            if not weights(tmp_path / name)[head].equal(model.state_dict()[head])
+        }
+        assert moved == {name}
+
+
+def test_a_data_set_of_songs_is_read():
+    rows = [{key: value for key, value in to_dict(song).items() if key != "origin"} for song in SONGS[:2]]
+    found = gather(datasets.Dataset.from_list([*rows, {**rows[0], "key": "H"}]))
+    assert [each.song for each in found.songs] == SONGS[:2]
+    assert found.skipped[0].startswith("row 3: key")
+
+
+def test_a_lyric_beside_its_tune_is_one_song(tmp_path):
+    WORDLESS.save(tmp_path / "a.mid")
+    (tmp_path / "a.txt").write_text(SONGS[0].lyrics)
+    (tmp_path / "b.txt").write_text(SONGS[1].lyrics)
+    assert (
+        str(gather(tmp_path)) == "2 songs: 1 with words and melody, 0 with a tune alone, 1 with a lyric alone"
+    )
+
+
+def test_labels_come_from_a_table_or_from_folders(tmp_path):
+    for song, name in zip(SONGS, ["Positive/a.json", "negative/b.json", "c.json", "d.json"], strict=False):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        song.save(tmp_path / name)
+    (tmp_path / "labels.csv").write_text("file,sentiment\nc.json,negative\n")
+    found = {each.song.title: each.song.sentiment for each in gather(tmp_path).songs}
+    assert found == {"Song 0": "positive", "Song 1": "negative", "Song 2": "negative", "Song 3": None}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "café, live.mid;positive\nb.abc;negative".encode(),
+        'file,sentiment\r\n"Café, live.mid", Positive\r\nb.abc,NEGATIVE\r\nc.abc,\r\n\r\n'.encode(
+            "utf-8-sig"
+        ),
+        "sep=;\nYear;Mood;File\n1999;positive;café, live.mid\n2001;negative;./b.abc\n".encode("cp1252"),
+        "café, live.mid\tpositive\rb.abc\tnegative\r".encode("utf-16"),
+    ],
+)
+def test_labels_as_spreadsheets_save_them(tmp_path, data):
+    (tmp_path / "labels.csv").write_bytes(data)
+    assert read_labels(tmp_path / "labels.csv") == {"café, live.mid": "positive", "b.abc": "negative"}
+
+
+def test_an_unknown_label_is_an_error(tmp_path):
+    (tmp_path / "labels.csv").write_text("a.mid,positive\nb.mid,happy\n")
+    with pytest.raises(SlmgError, match="row 2 says 'happy'"):
+        read_labels(tmp_path / "labels.csv")
+
+
+def test_nothing_is_overwritten_and_no_song_is_an_error(slmg, folder, tuned):
+    assert "already exists" in slmg("finetune", folder, "-o", tuned[0])[2]
+    assert "has other files" in slmg("finetune", folder, "-o", folder, "--force")[2]
+    assert slmg("finetune", folder / "broken.mid", "-o", "mine")[2].endswith(
+        "there is no song to learn from\n"
+    )
+    assert "no checkpoint" in slmg("finetune", folder, "-o", "mine", "--resume")[2]
+    assert not list(Path().iterdir())
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(slmg, folder, monkeypatch):
+    command, step = ("finetune", folder, "--max-steps", 4, "--batch-size", 2, "-o"), loop._Run.step
+    assert " before, " in slmg(*command, "whole")[1]
+
+    def interrupt(run):
+        if run.progress.step == 2:
+            raise KeyboardInterrupt
+        return step(run)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop._Run, "step", interrupt)
+        assert slmg(*command, "cut")[0] == 130
+    assert "--resume" in slmg(*command, "cut")[2]
+    assert "Resuming at step 2" in slmg(*command, "cut", "--resume")[2]
+    torch.testing.assert_close(weights("cut"), weights("whole"), atol=1e-6, rtol=0)
+
+
+def test_two_processes_train_the_weights_that_one_does(folder, tmp_path, model):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launch = (
+        f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m slmg_hf"
+    )
+    options = ["finetune", folder, "-o", tmp_path / "two", "--max-steps", "3", "--accumulation", "2"]
+    environment = os.environ | {"ACCELERATE_USE_CPU": "1", "OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, *launch.split(), *options], env=environment, check=True, timeout=300)
+    finetune(folder, tmp_path / "one", max_steps=3)
+    assert "on 2 processes" in (tmp_path / "two/README.md").read_text()
+    one, two, name = weights(tmp_path / "one"), weights(tmp_path / "two"), "decoder.gap_head.weight"
+    assert (one[name] - model.state_dict()[name]).abs().max() > 5e-4
+    torch.testing.assert_close(one, two, atol=5e-5, rtol=0)

@@ -1,0 +1,215 @@
+"""What a song has by default."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+import pytest
+import torch
+from made_songs import made_song
+
+import slmg_hf
+from slmg_hf import SlmgError, SlmgWarning
+from slmg_hf.decoding.copy_filter import NOTE_RUN, CopyFilter, code, distinctive_runs
+from slmg_hf.music.key import Key
+from slmg_hf.text import parse_lyric, plain_words, read_word
+from slmg_hf.text.dictionary import pronunciations
+from slmg_hf.text.unwanted import ends_unwanted_phrase, is_unwanted
+from slmg_hf.text.word import CLINGING_WORDS
+
+
+@pytest.fixture(scope="module")
+def many(write):
+    return {mood: write("the", sentiment=mood, seed=0, count=16) for mood in ("positive", "negative")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I have a dream",
+        "Don’t go, Siobhan!",
+        "“Route 66,” she said",
+        "ROCK & ROLL",
+        "café déjà-vu",
+        "[PAD] <b>me</b>",
+        "I ❤ NYC",
+    ],
+)
+def test_a_song_starts_with_the_words_as_typed(write, text):
+    song = write(text, syllables=25, seed=0)
+    assert song.lyrics.startswith(text)
+    assert len(song.notes) == 25
+    assert [note.syllable for note in song.notes] == [
+        syllable for line in parse_lyric(song.lyrics) for word in line.words for syllable in word.syllables
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_length_is_met_exactly(write, seed):
+    rng = random.Random(seed)
+    text = rng.choice(["", "go", "under the old oak tree", "one line.\nand another", "hey!"])
+    syllables = rng.randint(max(1, sum(line.syllables for line in parse_lyric(text))), 14 + seed)
+    song = write(text, syllables=syllables, seed=seed, b3=2)
+    assert len(song.notes) == syllables
+    assert song.lyrics.startswith(text)
+
+
+def test_lines_and_their_syllables(write):
+    assert len(write("rain", lines=3, seed=0).lines) == 3
+    assert [len(line) for line in write("rain", line_syllables=[5, 7, 5], seed=0).lines] == [5, 7, 5]
+    song = write("rain", syllables=20, lines=2, seed=0)
+    assert (len(song.notes), len(song.lines)) == (20, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("こんにちは", {}, "cannot sing"),
+        ("🎵🎵", {}, "no words"),
+        ("I have a dream", {"syllables": 3}, "more than the 3"),
+        ("a\nb\nc", {"lines": 2}, "more than the 2"),
+        ("la " * 6000, {}, "limit"),
+        (7, {}, "must be text"),
+        ("hi", {"sentiment": "happy"}, "positive or negative"),
+        ("hi", {"syllables": 10**9}, "syllables must be"),
+        ("hi", {"syllables": 2.5}, "whole number"),
+        ("hi", {"strength": float("nan")}, "strength must be"),
+        ("hi", {"count": 0}, "count must be"),
+        ("hi", {"key": "H"}, "key must"),
+        ("hi", {"form": "verse solo"}, "a section in form"),
+        ("hi", {"about": "trains"}, "needs a lyricist"),
+        ("hi", {"sylables": 9}, "no option 'sylables'"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_mistake_gets_a_clear_error(write, text, options, cause):
+    with pytest.raises(SlmgError, match=cause):
+        write(text, **options)
+
+
+def test_another_language_gets_a_warning(write):
+    with pytest.warns(SlmgWarning, match="English"):
+        write("je suis dans la maison", lines=1)
+
+
+def test_the_shipped_weights_follow_the_sentiment(many, hub):
+    annotator = slmg_hf.SlmgAnnotator.from_pretrained()
+    positive, negative = (
+        annotator.positive_probability([song.lyrics for song in each]) for each in many.values()
+    )
+    assert sum(each > 0.5 for each in positive) >= 14
+    assert sum(each < 0.5 for each in negative) >= 14
+
+
+def test_the_classifier_reads_plain_sentiment(write):
+    texts = [
+        "what a wonderful happy day",
+        "I am so sad and lonely",
+        "you make me smile",
+        "the pain hurts, I cry",
+    ]
+    assert [each > 0.5 for each in write.companions.classifier.positive_probability(texts)] == [
+        True,
+        False,
+    ] * 2
+
+
+def test_words_are_real_and_do_not_loop_or_dangle(many):
+    for song in many["positive"] + many["negative"]:
+        words = plain_words(song.lyrics)
+        trigrams = list(zip(words, words[1:], words[2:], strict=False))
+        assert all(pronunciations(word) or read_word(word).rhyme for word in words)
+        assert len(set(trigrams)) == len(trigrams)
+        assert not {plain_words(line)[-1] for line in song.lyrics.split("\n")} & CLINGING_WORDS
+
+
+def test_the_second_and_fourth_lines_mostly_rhyme(many):
+    ends = [[read_word(line[-1]) for line in song.words] for song in many["positive"] + many["negative"]]
+    assert fmean(each[1].rhyme == each[3].rhyme and each[1].plain != each[3].plain for each in ends) > 0.7
+
+
+def test_melodies_keep_to_one_key_and_a_singable_range(many):
+    for song in many["positive"] + many["negative"]:
+        pitches = [note.pitch for note in song.notes]
+        assert {pitch % 12 for pitch in pitches} <= set(Key.parse(song.key).scale)
+        assert min(pitches) >= 54
+        assert max(pitches) <= 73
+
+
+def test_sentiment_sets_the_mode_and_tempo(many):
+    assert {song.key.split()[1] for song in many["positive"]} == {"major"}
+    assert {song.key.split()[1] for song in many["negative"]} == {"minor"}
+    assert min(song.tempo for song in many["positive"]) > max(song.tempo for song in many["negative"])
+
+
+def test_profanity_comes_only_when_asked(write, processor):
+    lexicon = processor.tokenizer.lexicon
+    rude = [
+        spelling[0]
+        for word, spelling in zip(lexicon.words, lexicon.spellings, strict=True)
+        if word in ("damn", "shit")
+    ]
+
+    def urge(input_ids, scores):
+        return scores.index_add(1, torch.tensor(rude), torch.full((len(scores), len(rude)), 30.0))
+
+    def has_any(**options):
+        output = write.model.generate(logits_processor=[urge], lines=1, seed=0, **options)
+        return any(map(is_unwanted, plain_words(processor.batch_decode(output)[0].lyrics)))
+
+    assert rude
+    assert not has_any()
+    assert has_any(explicit=True)
+    assert write("damn you", lines=1).lyrics.startswith("damn you")
+
+
+def test_what_counts_as_unwanted():
+    assert not any(map(is_unwanted, ["god", "hell", "gay", "class", "assume", "grape", "cocktail", "skill"]))
+    assert ends_unwanted_phrase(["i", "just", "want", "to", "die"])
+    assert not ends_unwanted_phrase(["this", "love", "will", "never", "die"])
+
+
+def test_long_runs_of_words_and_notes_are_not_copied():
+    write = slmg_hf.pipeline("slmg-transformer")
+    song, tune = write("the", seed=4), write.melody("la la la la la la la la\n" * 4, seed=4)
+    write.model.companions = replace(write.companions, copy_filter=CopyFilter().covering([song, tune]))
+    words, again = plain_words(song.lyrics), " ".join(plain_words(write("the", seed=4).lyrics))
+    assert not any(f" {' '.join(words[at : at + 8])} " in f" {again} " for at in range(len(words) - 7))
+    runs = [
+        set(map(tuple, distinctive_runs(each, NOTE_RUN)))
+        for each in (tune, write.melody(tune.lyrics, seed=4))
+    ]
+    assert runs[0]
+    assert not runs[0] & runs[1]
+
+
+def test_the_copy_filter_never_misses():
+    songs = [made_song(seed) for seed in range(10)]
+    known = CopyFilter().covering(songs[:5]).covering(songs[5:])
+    for words in (song.lyrics.split() for song in songs):
+        assert all(code(words[end]) in known.refused_words(words[:end]) for end in range(7, len(words)))
+    assert not len(known.refused_words(["these", "seven", "words", "are", "in", "no", "lyric"]))
+
+
+def test_a_seed_gives_its_song_again_and_others_differ(write, many):
+    song = many["positive"][3]
+    assert song.origin == {
+        "model": "slmg-transformer",
+        "sentiment": "positive",
+        "seed": 3,
+        "accompaniment": "pop",
+    }
+    assert write("the", sentiment="positive", seed=3) == song
+    assert len({each.lyrics for each in many["positive"]}) == 16
+
+
+def test_threads_share_a_pipeline_and_global_randomness_is_left_alone(write):
+    states = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    with ThreadPoolExecutor(4) as pool:
+        songs = list(
+            pool.map(lambda seed: write("we", sentiment="negative", syllables=10, seed=seed), range(4))
+        )
+    assert songs == [write("we", sentiment="negative", syllables=10, seed=seed) for seed in range(4)]
+    assert states == (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())

@@ -1,0 +1,62 @@
+"""Bytes to text, and text to syllables."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slmg_hf import SlmgError
+from slmg_hf.files import decode_text
+from slmg_hf.text import parse_lyric
+
+
+def syllables(text, **options):
+    return " ".join("-".join(word.syllables) for line in parse_lyric(text, **options) for word in line.words)
+
+
+@pytest.mark.parametrize("text", ["♪ la ♪", "é", "coração não é só pão", "“a”", "日本語", "\U00014511 a"])
+def test_utf8_is_never_taken_for_something_else(text):
+    assert decode_text(text.encode()) == decode_text(text.encode("utf-16")) == text
+
+
+def test_windows_text_with_many_accents_is_read():
+    assert decode_text("coração não é só pão".encode("cp1252")) == "coração não é só pão"
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("fire", 1),
+        ("beautiful", 3),
+        ("couldn’t", 2),
+        ("dreamin'", 2),
+        ("1999", 5),
+        ("$5", 3),
+        ("TV", 2),
+        ("well-known", 2),
+        ("Zorbly", 2),
+    ],
+)
+def test_syllables_are_counted_as_sung(text, count):
+    assert parse_lyric(text)[0].syllables == count
+
+
+def test_numbers_and_symbols_are_spelt_out():
+    assert syllables("21st & 3%") == "twen-ty first and three per-cent"
+
+
+def test_a_respelling_sets_syllables_stress_and_rhyme():
+    [name], [dawn] = (parse_lyric(text, {"siobhan": "shiv-AWN"})[0].words for text in ("Siobhan!", "dawn"))
+    assert ("".join(name.syllables), name.stress, name.rhyme) == ("Siobhan!", (0, 1), dawn.rhyme)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.text("abeiouystnAE'’-.,!é19 \n…\"", max_size=24) | st.text(max_size=8))
+def test_any_text_is_divided_whole_or_refused(text):
+    try:
+        lines = parse_lyric(text)
+    except SlmgError:
+        return
+    for word in (word for line in lines for word in line.words):
+        assert "".join(word.syllables) == word.text
+        assert all(word.syllables)
+        assert len(word.stress) == len(word.syllables)

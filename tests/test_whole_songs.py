@@ -1,0 +1,161 @@
+"""Form, metre, cadence and chords; setting a lyric; and rewriting."""
+
+from dataclasses import replace
+from itertools import pairwise
+from statistics import fmean
+
+import pytest
+
+from slmg_hf import SlmgError, read_songs
+from slmg_hf.evaluation import tunes
+from slmg_hf.music.key import Key
+from slmg_hf.text import parse_lyric
+
+POEM = """Harbour Lights
+
+Verse 1:
+Am        F
+The ferry leaves at 9 o'clock,
+And Siobhán's on the pier;
+
+[Chorus]
+Carry me over the water (x2)
+
+Verse 2:
+The gulls are turning, one by one, above the empty rusting cranes and over the salt-white harbour wall
+Till morning finds us here.
+
+[Chorus]
+"""
+WALTZ = """Lanterns are swinging above the canal
+Music is drifting away
+Nobody hurries and nobody calls
+Evening is ending the day"""
+
+
+def tune(lines):
+    return [(note.pitch, note.start - lines[0][0].start) for line in lines for note in line]
+
+
+@pytest.fixture(scope="module")
+def songs(write):
+    return write(
+        "city lights", sentiment="negative", form="verse chorus verse chorus bridge", seed=0, count=4
+    )
+
+
+@pytest.fixture(scope="module")
+def short(write):
+    return write("hold the door", sentiment="positive", seed=1)
+
+
+def test_a_chorus_returns_and_lifts_and_verses_share_a_tune(songs):
+    lifts, shared = [], []
+    for song in songs:
+        assert [section.name for section in song.sections] == ["verse", "chorus", "verse", "chorus", "bridge"]
+        first, chorus, second, again = (song.lines[at : at + 4] for at in range(0, 16, 4))
+        assert (tune(chorus), song.words[4:8]) == (tune(again), song.words[12:16])
+        assert song.words[:4] != song.words[8:12]
+        lifts.append(fmean(pitch for pitch, _ in tune(chorus)) - fmean(pitch for pitch, _ in tune(first)))
+        shared += [one[0] == other[0] for one, other in zip(tune(first), tune(second), strict=True)]
+    assert fmean(lifts) > 1.5
+    assert fmean(shared) > 0.9
+
+
+def test_lines_end_long_with_a_breath_and_the_song_ends_at_home(songs):
+    for song in songs:
+        assert tunes.ends_on_tonic(song)
+        assert song.chords[-1].symbol == Key.parse(song.key).tonic_name + "m"
+        assert song.notes[-1].end % song.bar_length == 0
+        assert all(
+            line[-1].duration >= 1 and after[0].start - line[-1].end >= 0.5
+            for line, after in pairwise(song.lines)
+        )
+        assert all(note.end == after.start for note, after in pairwise(song.notes) if note.word == after.word)
+    assert 0.55 < fmean(each for song in songs for each in tunes.chord_tones(song)) < 0.9
+
+
+@pytest.mark.parametrize("meter", ["4/4", "3/4"])
+def test_stresses_fall_on_strong_beats_and_seeds_differ(write, meter):
+    songs = write.melody(WALTZ, meter=meter, seed=0, count=6)
+    assert {song.meter for song in songs} == {(int(meter[0]), 4)}
+    assert fmean(each for song in songs for each in tunes.stresses_on_strong_beats(song)) > 0.85
+    assert len({tuple(tune(song.lines)) for song in songs}) == 6
+
+
+def test_a_lyric_is_set_as_typed(write):
+    song = write.melody(POEM, seed=0)
+    chorus = ["Carry me over the water"] * 2
+    rows = POEM.split("\n")
+    assert song.lyrics.split("\n") == [*rows[4:6], *chorus, *rows[11:13], *chorus]
+    assert song.words == [[word.text for word in line.words] for line in parse_lyric(song.lyrics)]
+    assert (song.title, [each.name for each in song.sections]) == ("Harbour Lights", ["verse", "chorus"] * 2)
+
+
+def test_the_mood_is_read_from_the_words(write):
+    assert write.melody("I cry alone, so sad and cold").key.endswith("minor")
+    assert write.melody("Happy, happy, lovely day").key.endswith("major")
+
+
+def test_the_melody_follows_given_chords(write):
+    songs = write.melody(WALTZ, chords="Am F C E7", seed=0, count=3)
+    assert {song.key for song in songs} == {"A minor"}
+    assert [(chord.symbol, chord.start) for chord in songs[0].chords[1:4]] == [
+        (symbol, songs[0].chords[0].start + 4 * bar) for bar, symbol in enumerate(["F", "C", "E7"], start=1)
+    ]
+    assert fmean(each for song in songs for each in tunes.chord_tones(song)) > 0.62
+
+
+def test_options_override_the_mood(write):
+    song = write("hello", sentiment="negative", key="Eb", tempo=140, voice="bass", seed=0)
+    assert (song.key, song.tempo) == ("Eb major", 140)
+    assert all(44 <= note.pitch <= 60 for note in song.notes)
+
+
+@pytest.mark.parametrize(("style", "tracks"), [("pop", 3), ("ballad", 3), ("pad", 3), ("none", 1)])
+def test_the_accompaniment_has_tracks_of_its_own(write, style, tracks):
+    song = write("hello", lines=1, accompaniment=style, seed=0)
+    instruments = song.to_pretty_midi().instruments
+    assert (len(instruments), len(instruments[0].notes)) == (tracks, len(song.notes))
+
+
+@pytest.mark.parametrize("extension", ["mid", "kar", "musicxml", "mxl", "abc", "json"])
+def test_a_written_song_survives_every_format(songs, tmp_path, extension):
+    songs[0].save(tmp_path / f"song.{extension}")
+    [again] = read_songs(tmp_path / f"song.{extension}")
+    assert (again.notes, again.chords, again.key) == (songs[0].notes, songs[0].chords, songs[0].key)
+
+
+def test_new_words_leave_the_notes_alone(write, short):
+    held = [replace(note, syllable="") if at == 1 else note for at, note in enumerate(short.notes)]
+    wordless = [replace(note, syllable="", word=0) for note in short.notes]
+    for notes, syllables in ((held, len(held) - 1), (wordless, len(held))):
+        song = write.lyrics(replace(short, notes=notes, lyrics=""), seed=2)
+        assert tune(song.lines) == tune(short.lines)
+        assert sum(bool(note.syllable) for note in song.notes) == syllables
+        assert song.words == [line.split() for line in song.lyrics.split("\n")] != short.words
+
+
+@pytest.mark.parametrize("part", ["words", "tune", "both"])
+def test_rewriting_keeps_the_other_lines(write, short, part):
+    song = write.rewrite(short, [2, 3], part, seed=7)
+    for at, (old, new) in enumerate(zip(short.lines, song.lines, strict=True)):
+        assert (short.words[at] != song.words[at]) == (at in (1, 2) and part != "tune")
+        assert (tune([old]) != tune([new])) == (at in (1, 2) and part != "words")
+    assert song.chords == short.chords
+
+
+def test_a_rewritten_chorus_is_the_same_each_time(write, songs):
+    song = write.lyrics(songs[0], seed=0, b3=2)
+    assert song.words[4:8] == song.words[12:16] != songs[0].words[4:8]
+
+
+def test_rewriting_can_change_the_key(write):
+    song = write.rewrite(write("hello", key="C", chords="C G/B Am F", seed=0), [1], key="D")
+    assert [chord.symbol for chord in song.chords[:4]] == ["D", "A/C#", "Bm", "G"]
+    assert tunes.ends_on_tonic(song)
+
+
+def test_a_line_that_is_not_there_is_an_error(write, short):
+    with pytest.raises(SlmgError, match="from 1 to 4, not 5"):
+        write.rewrite(short, [5])
