@@ -128,22 +128,28 @@ class Song:
         """The style in which MIDI and audio play the chords."""
         return str(self.origin.get("accompaniment", "none"))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the song in the format that the extension names."""
-        from slmg_hf import formats
+    def save(self, path: str | PathLike[str], *, instrumental: bool = False) -> None:
+        """Write the song in the format that the extension names. Audio is sung unless `instrumental`."""
+        from slmg_hf import render
 
-        formats.write_song(self, path)
+        render.write_song(self, path, instrumental)
 
-    def to_bytes(self, format: str) -> bytes:
+    def to_bytes(self, format: str, *, instrumental: bool = False) -> bytes:
         """The file that `save` would write for the extension `format`, such as "mid"."""
-        from slmg_hf import formats
+        from slmg_hf import render
 
-        return formats.to_bytes(self, format)
+        return render.to_bytes(self, format, instrumental)
 
     def to_pretty_midi(self) -> pretty_midi.PrettyMIDI:
         from slmg_hf import formats
 
         return formats.to_pretty_midi(self)
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the score and a player."""
+        from slmg_hf.render import notebook
+
+        return notebook.display(self)
 
     def __repr__(self) -> str:
         beats, unit = self.meter

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from slmg_hf import formats
+from slmg_hf import formats, render
 from slmg_hf.cli.outputs import add_output_arguments, check_outputs, deliver
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     for output in args.output:
-        formats.check_writable(output)
+        render.check_writable(output)
     readings = formats.read_file(args.file, args.track)
     check_outputs(args, len(readings))  # only the file knows how many songs there are
     for number, reading in enumerate(readings, start=1):

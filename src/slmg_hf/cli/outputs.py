@@ -8,18 +8,19 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from slmg_hf import formats
+from slmg_hf import render
 from slmg_hf.errors import SlmgError
 from slmg_hf.song import Song
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
-    kinds = " ".join(formats.WRITABLE)
+    kinds = " ".join(render.WRITABLE)
     group.add_argument(
         "-o", "--output", action="append", default=[], type=Path, metavar="FILE", help=f"repeatable: {kinds}"
     )
     group.add_argument("--json", action="store_true", help="print each song as a line of JSON")
+    group.add_argument("--instrumental", action="store_true", help="in audio, play the melody unsung")
     group.add_argument("--force", action="store_true", help="replace files that exist")
 
 
@@ -32,7 +33,7 @@ def _numbered(path: Path, songs: int) -> list[Path]:
 def check_outputs(args: argparse.Namespace, songs: int = 1) -> None:
     """Refuse, before the work starts, files that could not or must not be written."""
     for output in args.output:
-        formats.check_writable(output)
+        render.check_writable(output)
         if not output.parent.is_dir():
             raise SlmgError(f"{output}: the folder {output.parent} does not exist")
         if not os.access(output.parent, os.W_OK):
@@ -63,5 +64,5 @@ def deliver(songs: Sequence[Song], args: argparse.Namespace, show_lyrics: bool =
         elif show_lyrics:
             print("\n" * bool(number) + _lyric_sheet(song), flush=True)
         for path in paths or ([] if args.json else [_free_name(song)]):
-            song.save(path)
+            song.save(path, instrumental=args.instrumental)
             print(f"Wrote {path}", file=sys.stderr)

@@ -1,0 +1,76 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pypdfium2
+import pytest
+from heard_songs import LYRIC, song_of
+
+from slmg_hf import Note, SlmgError, Song
+from slmg_hf.render import score
+
+MARKUP = '<script>alert("x")</script> & #panic() $x$'
+
+
+def texts(svg):
+    return ["".join(each.itertext()).strip() for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def pdf_pages(song):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(song.to_bytes("pdf"))]
+
+
+def test_svg_has_title_words_and_chords():
+    song = song_of()
+    shown = texts(song.to_bytes("svg"))
+    syllables = [note.syllable for note in song.notes]
+    assert [text for text in shown if text in syllables] == syllables
+    assert {"River", "verse", "D", "F♯m", "B♭", "♩\xa0=\xa0110"} <= set(shown)
+
+
+def test_pdf_has_the_same_as_text():
+    [page] = pdf_pages(song_of())
+    for text in ("River", "runs", "door", "light", "F♯m"):
+        assert text in page
+
+
+def test_a_long_song_fills_several_pages_and_loses_nothing():
+    song = song_of("\n".join([LYRIC] * 25))
+    pages = pdf_pages(song)
+    assert len(pages) > 1
+    assert "".join(pages).count("door") == texts(song.to_bytes("svg")).count("door") == 25
+
+
+def test_typed_text_stays_text():
+    song = Song([Note("<b>&", 60, 0, 4)], title=MARKUP)
+    svg = song.to_bytes("svg")
+    assert {MARKUP, "<b>&"} <= set(texts(svg))
+    assert b"<script" not in svg
+    assert MARKUP in pdf_pages(song)[0]
+    assert "<script" not in score.inline(song)
+
+
+def test_a_title_with_control_characters_or_no_end_is_tidied():
+    shown = texts(song_of(title="One\0two " + "and more " * 500).to_bytes("svg"))
+    assert shown[-3].startswith("One two")
+    assert shown[-1].endswith("…")
+
+
+def test_notes_carry_their_seconds():
+    song = song_of(tempo=60)
+    timed = ElementTree.fromstring(score.inline(song)).findall(".//{*}g[@data-start]")
+    assert {note.start for note in song.notes} <= {float(each.get("data-start")) for each in timed}
+    assert max(float(each.get("data-end")) for each in timed) == song.notes[-1].end
+
+
+def test_threads_get_their_own_scores():
+    songs = [replace(song_of(lowest=55 + number), title=f"Song {number}") for number in range(8)]
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(score.write, songs)) == [song.to_bytes("svg") for song in songs]
+
+
+@pytest.mark.parametrize("name", ["song.flac", "song"])
+def test_an_unknown_format_is_refused_with_the_choices(tmp_path, name):
+    with pytest.raises(SlmgError, match=r"cannot write this format: use \.mid.*\.svg, \.pdf, \.wav, \.mp3"):
+        song_of().save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
