@@ -22,7 +22,7 @@ from slmg_hf.render.sound import RATE, hertz
 from slmg_hf.song import SENTIMENTS
 from slmg_hf.text import plain_words
 
-LYRICS = """\
+_TEXT = """\
 The morning train is leaving town
 I left my coat behind
 You wave to me across the street
@@ -46,7 +46,8 @@ Until the news was old
 Turn up the music, open the window
 Let all the neighbors hear
 We have been working hard together
-Through the longest year""".split("\n\n")
+Through the longest year"""
+LYRICS = _TEXT.split("\n\n")
 
 
 class Listener:

@@ -20,6 +20,7 @@ _COMMANDS = {
     "rewrite": "write some lines of a song again",
     "classify": "print the sentiment of a text or a song",
     "convert": "read a song file and write it in another format",
+    "demo": "serve the web demo on this machine",
     "finetune": "train a model further on your songs",
     "corpus": "build the annotated corpus",
     "train": "train a model from a recipe",

@@ -1,0 +1,25 @@
+"""slmg demo"""
+
+import argparse
+from importlib.util import find_spec
+
+from slmg_hf.cli.songs import quiet_loading
+from slmg_hf.decoding.request import check_number
+from slmg_hf.errors import SlmgError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a shipped name, a folder or a Hub id (default: slmg-lyricist)")
+    parser.add_argument("--port", type=int, metavar="N", help="on 127.0.0.1 (default: a free one from 7860)")
+    parser.add_argument("--device", help="such as cuda (default: cpu)")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.port is not None:
+        check_number("--port", args.port, 1, 65_535)
+    if find_spec("gradio") is None:
+        raise SlmgError("the demo needs Gradio: pip install 'slmg-hf[demo]'")
+    from slmg_hf.app import serve
+
+    quiet_loading()
+    serve(args.model, port=args.port, device=args.device)
