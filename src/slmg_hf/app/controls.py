@@ -29,12 +29,12 @@ def mood(unset: str, value: str = "") -> gr.Radio:
 
 
 def first_words() -> gr.Textbox:
-    return gr.Textbox(label="First words", placeholder="The song starts with these", max_lines=1)
+    return gr.Textbox("", label="First words", placeholder="The song starts with these", max_lines=1)
 
 
 def subject(write: SongPipeline) -> gr.Textbox:
     hint = "What the song is about" if write.writer else "Needs the model slmg-lyricist"
-    return gr.Textbox(label="Subject", placeholder=hint, interactive=bool(write.writer), max_lines=1)
+    return gr.Textbox("", label="Subject", placeholder=hint, interactive=bool(write.writer), max_lines=1)
 
 
 def upload(label: str) -> gr.File:
@@ -50,7 +50,7 @@ def _choice(label: str, choices: list[str], unset: str = "By mood") -> gr.Dropdo
 
 
 def _typed(label: str, unset: str) -> gr.Textbox:
-    return gr.Textbox(label=label, placeholder=unset, max_lines=1, min_width=130)
+    return gr.Textbox("", label=label, placeholder=unset, max_lines=1, min_width=130)
 
 
 def settings(write: SongPipeline, lines: bool = False, form: bool = False, tune: bool = True) -> Fields:

@@ -4,8 +4,8 @@ from importlib.resources import files
 
 import gradio as gr
 
-CSS = (files(__package__) / "style.css").read_text("utf-8")
-HEAD = f"<script>{(files(__package__) / 'karaoke.js').read_text('utf-8')}</script>"
+_STYLE, _SCRIPT = ((files(__package__) / name).read_text("utf-8") for name in ("style.css", "karaoke.js"))
+HEAD = f"<style>{_STYLE}</style><script>{_SCRIPT}</script>"  # Gradio's `css` would drop the container query
 THEME = gr.themes.Base(
     primary_hue="orange",
     neutral_hue="stone",
@@ -19,6 +19,9 @@ THEME = gr.themes.Base(
     block_title_text_color="*body_text_color",
     block_title_text_color_dark="*body_text_color",
     block_title_text_weight="600",
+    checkbox_border_radius="3px",
+    checkbox_border_color="*neutral_500",
+    checkbox_border_color_dark="*neutral_400",
     input_placeholder_color="*neutral_500",
     input_placeholder_color_dark="*neutral_400",
     button_primary_background_fill="*primary_700",

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from inspect import Parameter, Signature
 from typing import Any
 
 import gradio as gr
@@ -74,6 +75,9 @@ class _Page:
                 _log.exception("a request failed")
                 yield {stage.status: views.problem("Something went wrong on the server. Please try again.")}
 
+        # Gradio names the parameters of its API after the function's.
+        parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in fields]
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         starts = [button.click, *(each.submit for each in fields.values() if isinstance(each, gr.Textbox))]
         wiring: dict[str, Any] = {
             "inputs": list(fields.values()),
@@ -127,7 +131,7 @@ class _Page:
         with gr.Row():
             with gr.Column():
                 hint = "A line for each sung line. Headings such as [Chorus] are understood."
-                fields: Fields = {"words": gr.Textbox(label="Your lyric", placeholder=hint, lines=7)}
+                fields: Fields = {"words": gr.Textbox("", label="Your lyric", placeholder=hint, lines=7)}
                 fields["sentiment"] = controls.mood("Read it")
                 button = gr.Button("Set it to music", variant="primary")
                 examples = self.examples({"Try a short poem": {"words": _LYRIC}})

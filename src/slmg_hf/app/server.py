@@ -8,7 +8,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from starlette.middleware import Middleware
+
 from slmg_hf.app import look
+from slmg_hf.app.guard import MAX_UPLOAD_BYTES, guard
 from slmg_hf.app.page import build_page
 from slmg_hf.app.studio import Studio
 from slmg_hf.errors import SlmgError
@@ -16,7 +19,6 @@ from slmg_hf.models import lyricist
 from slmg_hf.render import score
 from slmg_hf.songwriting.loading import COMPOSER, LYRICIST, pipeline
 
-_UPLOAD_SIZE = "2mb"
 _UPLOAD_SECONDS = 3600
 _REMEMBERED_VISITORS = 500
 
@@ -61,15 +63,14 @@ def serve(
                 share=False,
                 quiet=True,
                 prevent_thread_lock=True,
-                blocked_paths=[uploads],  # songs travel inside the page, so no file is ever served
-                max_file_size=_UPLOAD_SIZE,
+                app_kwargs={"middleware": [Middleware(guard)]},
+                max_file_size=MAX_UPLOAD_BYTES,
                 state_session_capacity=_REMEMBERED_VISITORS,
                 enable_monitoring=False,
                 run_history=False,
                 ssr_mode=False,
                 footer_links=[],
                 theme=look.THEME,
-                css=look.CSS,
                 head=look.HEAD,
             )
         except OSError as error:

@@ -125,8 +125,7 @@ class Studio:
         except SlmgError as error:
             yield Progress(views.problem(sentence(str(error))))
             return
-        status = views.working("Singing… The very first song also downloads the voice.")
-        yield Progress(status, draft.plot + views.cards(cards), draft.songs[0])
+        yield Progress(views.notices(notices), draft.plot + views.cards(cards), draft.songs[0])
         for card in cards:
             with self._singing:
                 is_sung = singing.can_sing(card.song)

@@ -70,7 +70,7 @@ class Card:
     def __init__(self, song: Song) -> None:
         self.song = song
         self.name = "-".join(re.findall(r"\w+", re.sub("['’]", "", song.title.lower())))[:40] or "song"
-        self.player = "The recording is on its way."
+        self.player = working("Singing… The first song also fetches the voice.")
         self.score = "".join(
             f'<div class="{name}">{score.inline(song, width).replace("{{", "{&#123;")}</div>'
             for name, width in _SCORE_WIDTHS.items()

@@ -18,6 +18,7 @@ from slmg_hf.song import Song
 PAGE_WIDTH, PAGE_HEIGHT = 2100, 2970  # A4, in tenths of a millimetre
 _MARGIN = 0.05  # of the width
 _TITLE_SIZE = 68
+_TEXT_SIZE = "350px"  # less than Verovio makes room for, in case the viewer has no font as narrow as Times
 _LONGEST_TITLE = 3  # lines
 _TYPEFACES = "Times, 'Liberation Serif', 'Libertinus Serif', serif"
 # Verovio sets these in a music font that viewers lack. Unicode has them too.
@@ -85,13 +86,11 @@ def _cleaned(page: Element) -> Element:
         element[:] = [
             child for child in element if not re.search("placeholder|Milestone", child.get("class", ""))
         ]
-        if element.tag == "text":
-            element.set("font-size", "405px")  # Verovio's 0px makes some viewers skip the text
-        elif element.tag == "tspan":
+        if element.tag in ("text", "tspan"):
             element.attrib.pop("id", None)
-            if element.attrib.pop("font-family", None):
-                element.text = (element.text or "").translate(_SIGNS)
-                element.set("font-size", "405px")
+            element.attrib.pop("font-family", None)
+            element.set("font-size", _TEXT_SIZE)
+            element.text = (element.text or "").translate(_SIGNS)
         elif element.get("class") == "definition-scale":
             del element.attrib["color"]
             element.set("font-family", _TYPEFACES)
