@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -70,26 +71,30 @@ def _rows(songs: Sequence[CorpusSong], size: int) -> Iterator[dict[str, Any]]:
             }
 
 
-def judged_texts(song: Song, size: int) -> list[str]:
-    """The texts of a song's segments. A whole song is judged by its longest, if it has any."""
-    texts = [part.lyrics for _, part in segments(song, size or SEGMENT_SIZES[-1])]
-    return texts if texts or size else [song.lyrics]
+def label_notes(songs: Sequence[CorpusSong], annotator: str | None) -> dict[str, np.ndarray]:
+    """For each note of each song, the probability of its shortest segment, or NaN if it is in none."""
+    size = SEGMENT_SIZES[0]
+    parts = [(each.id, first, part.lyrics) for each in songs for first, part in segments(each.song, size)]
+    labels = {each.id: np.full(len(each.song.notes), np.nan) for each in songs}
+    answers = positive_probabilities([text for _, _, text in parts], annotator)
+    for (song, first, _), positive in zip(parts, answers, strict=True):
+        labels[song][first : first + size] = positive
+    return labels
 
 
 def write_config(
-    songs: Sequence[CorpusSong], name: str, folder: Path, labels: Mapping[str, float]
-) -> Iterator[dict[str, Any]]:
-    """Write the songs or their segments, and yield the rows. `labels` has each of the `judged_texts`."""
+    songs: Sequence[CorpusSong], name: str, folder: Path, labels: Mapping[str, np.ndarray]
+) -> list[dict[str, Any]]:
+    """Write the songs or their segments, and return the rows. The annotator reads each word only once."""
     rows = list(_rows(songs, CONFIGS[name]))
-    for at, row in enumerate(rows):
-        texts = [row["lyrics"]] if CONFIGS[name] else judged_texts(songs[at].song, 0)
-        row["positive"] = pooled([labels[text] for text in texts])
+    for row in rows:
+        row["positive"] = pooled(labels[row["song"]][row["first_note"] :][: len(row["notes"])])
         row["sentiment"] = confident_label(row["positive"])
     (folder / name).mkdir(parents=True)
     for split in SPLITS:
         if chosen := [row for row in rows if row["split"] == split]:
             parquet.write_table(pa.Table.from_pylist(chosen, _SCHEMA), folder / name / f"{split}.parquet")
-    yield from rows
+    return rows
 
 
 def write_card(folder: Path) -> None:
@@ -110,13 +115,13 @@ def build_corpus(source: str, folder: Path, annotator: str | None = None) -> lis
     songs = clean_songs(read_upstream(source))
     if not songs:
         raise SlmgError(f"{source}: has no clean English song")
-    texts = list(
-        {text: 0 for size in CONFIGS.values() for each in songs for text in judged_texts(each.song, size)}
-    )
-    labels = dict(zip(texts, positive_probabilities(texts, annotator), strict=True))
+    labels = label_notes(songs, annotator)
     with replacing(folder.resolve()) as draft:
-        rows = (row for name in CONFIGS for row in write_config(songs, name, draft, labels))
-        write_labels(rows, draft / "labels.csv.gz")
+        for name, size in CONFIGS.items():
+            rows = write_config(songs, name, draft, labels)
+            if size == SEGMENT_SIZES[0]:
+                write_labels(rows, draft / "labels.csv.gz")
+            del rows
         write_card(draft)
     return songs
 

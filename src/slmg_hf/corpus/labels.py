@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from scipy.special import expit, logit
 
 from slmg_hf.files import write_file
@@ -22,9 +23,10 @@ def confident_label(positive: float) -> str | None:
     return SENTIMENTS[positive > 0.5] if max(positive, 1 - positive) > CONFIDENT else None
 
 
-def pooled(probabilities: Sequence[float]) -> float:
-    """The probability that has their mean log-odds."""
-    return round(float(expit(logit(probabilities).clip(-10, 10).mean())), 4)
+def pooled(probabilities: np.ndarray) -> float:
+    """The probability that has the mean log-odds of those that are known."""
+    known = probabilities[~np.isnan(probabilities)]
+    return round(float(expit(logit(known).clip(-10, 10).mean())), 4) if len(known) else 0.5
 
 
 def _digest(text: str) -> str:

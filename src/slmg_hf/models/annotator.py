@@ -7,13 +7,19 @@ from collections.abc import Sequence
 from os import PathLike
 
 import torch
-from peft import AutoPeftModelForSequenceClassification, PeftConfig
+from peft import PeftConfig, PeftModel
 from torch import Tensor
 from tqdm import tqdm
-from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
+from slmg_hf.models.backbones import backbone_options
+from slmg_hf.models.checkpoint import loading
 from slmg_hf.models.precision import has_fast_bfloat16
-from slmg_hf.models.shipped import resolve
 from slmg_hf.text import plain_words
 
 WINDOW_WORDS = 100  # a longer text is judged in parts, and their log-odds are averaged
@@ -29,12 +35,16 @@ class SlmgAnnotator:
     @classmethod
     def from_pretrained(cls, name: str | PathLike[str] = "slmg-annotator") -> SlmgAnnotator:
         """Load an adapter, and download its backbone on first use."""
-        adapted = AutoPeftModelForSequenceClassification.from_pretrained(
-            resolve(name), num_labels=1, dtype=torch.float32
-        )
-        backbone = PeftConfig.from_pretrained(resolve(name)).base_model_name_or_path
-        model = adapted.merge_and_unload().to("cuda" if torch.cuda.is_available() else "cpu").eval()
-        return cls(model, AutoTokenizer.from_pretrained(backbone))
+        with loading(name) as found:
+            backbone = PeftConfig.from_pretrained(found).base_model_name_or_path
+            source = {"trust_remote_code": False, **backbone_options(backbone)}
+            with torch.random.fork_rng():
+                encoder = AutoModelForSequenceClassification.from_pretrained(
+                    backbone, num_labels=1, dtype=torch.float32, **source
+                )
+                model = PeftModel.from_pretrained(encoder, found).merge_and_unload()
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+            return cls(model.to(device).eval(), AutoTokenizer.from_pretrained(backbone, **source))
 
     def encode(self, texts: Sequence[str]) -> dict[str, Tensor]:
         batch = self.tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.utils import httpx
 from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
@@ -22,6 +20,7 @@ from transformers import (
 )
 from transformers.utils import find_adapter_config_file
 
+from slmg_hf.models.backbones import backbone_options, is_available
 from slmg_hf.models.checkpoint import loading
 from slmg_hf.models.shipped import resolve
 
@@ -33,34 +32,15 @@ def heading(sentiment: str | None, about: str | None) -> str:
     return f"A {_MOODS[sentiment]}song{f' about {about}' if about else ''}:\n"
 
 
-def can_download_base(name: str) -> bool:
-    """Whether a shipped adapter's base model is in the cache, or the Hub answers for it within seconds."""
-    base = json.loads(Path(resolve(name), "adapter_config.json").read_text("utf-8"))[
-        "base_model_name_or_path"
-    ]
-    if all(
-        isinstance(try_to_load_from_cache(base, file), str)
-        for file in ("model.safetensors", "tokenizer.json")
-    ):
-        return True
-    try:
-        get_hf_file_metadata(hf_hub_url(base, "model.safetensors"), timeout=3)
-    except (OSError, httpx.HTTPError):
-        return False
-    return True
-
-
-def _cached_first(load: Callable[..., Any], name: str, **options: Any) -> Any:
-    """Asking the Hub for news of a model that is already here is slow, and without a network very slow."""
-    try:
-        return load(name, local_files_only=True, **options)
-    except OSError:
-        return load(name, **options)
-
-
 def as_text(words: Sequence[str]) -> str:
     """Every word has a space before it, so that it has the same tokens wherever it stands."""
     return "".join(f" {word}" for word in words)
+
+
+def can_download_base(name: str) -> bool:
+    """Whether the base model of a shipped adapter is to be had."""
+    config = json.loads(Path(resolve(name), "adapter_config.json").read_text("utf-8"))
+    return is_available(config["base_model_name_or_path"])
 
 
 class Continuations:
@@ -101,10 +81,11 @@ class SlmgLyricist:
             from peft import PeftConfig, PeftModel
 
             base = PeftConfig.from_pretrained(found, **where).base_model_name_or_path
-            model = _cached_first(AutoModelForCausalLM.from_pretrained, base, **options)
+            source = backbone_options(base)
+            model = AutoModelForCausalLM.from_pretrained(base, **options, **source)
             with torch.random.fork_rng():
                 model = PeftModel.from_pretrained(model, found, is_trainable=not merge, **where)
-            tokenizer = _cached_first(AutoTokenizer.from_pretrained, base, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(base, trust_remote_code=False, **source)
             return cls((model.merge_and_unload() if merge else model).eval(), tokenizer)
 
     def encode(self, text: str) -> list[int]:

@@ -113,14 +113,14 @@ RECIPES = {
         "A Transformer that writes a lyric and its melody, a syllable and a note at a time.",
         _GENERATOR_DATA,
         _generator,
-        Schedule(2000, 48, 5e-3, 0.15, "muon", warmup=0.02, validate_every=100),
+        Schedule(2200, 48, 5e-3, 0.15, "muon", warmup=0.02, validate_every=100),
         settings=_sizes(SlmgConfig, classifier="slmg-classifier"),
     ),
     "thesis-transformer": Recipe(
         "The generator at the thesis's sizes: 12 + 12 blocks, 16 heads, width 256.",
         _GENERATOR_DATA,
         _generator,
-        Schedule(2000, 48, 3e-3, 0.15, "muon", warmup=0.02, validate_every=100),
+        Schedule(2200, 48, 3e-3, 0.15, "muon", warmup=0.02, validate_every=100),
         settings=_sizes(SlmgConfig, classifier="slmg-classifier", expansion=8, **_THESIS_SIZES),
     ),
     "slmg-lyricist": Recipe(
