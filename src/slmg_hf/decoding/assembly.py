@@ -19,6 +19,10 @@ _BREATH, _LONGEST_HOLD = 0.5, 4.0  # quarter notes, at the end of a stanza
 _LONGEST_TITLE = 8  # words
 
 
+def title_of(text: str) -> str:
+    return " ".join(text.partition("\n")[0].split()[:_LONGEST_TITLE]).rstrip(",;:")
+
+
 def written_on(given: Line | None, words: Sequence[str]) -> Line:
     """A line that goes on from the typed words, which stay as they are, with some in plain spelling."""
     texts = [re.sub("^i(?=$|')", "I", word) for word in words]
@@ -104,7 +108,7 @@ def assemble(plan: Plan, draft: Draft, lexicon: Lexicon, origin: Mapping[str, An
     chords = _ending_at_home(plan, chords, notes[-1]) if style.chords else chords
     return Song(
         with_words(notes, lines),
-        " ".join((outline.title or lines[0].text).split()[:_LONGEST_TITLE]).rstrip(",;:"),
+        title_of(outline.title or lines[0].text),
         plan.request.sentiment,
         str(style.key),
         style.meter,

@@ -39,7 +39,6 @@ class LineGoal:
     ending: np.ndarray
     explicit: bool = False
     accents: tuple[float, ...] = ()
-    required: tuple[int, ...] = ()  # words that the line must have, in a row
 
 
 class _Beam(NamedTuple):
@@ -50,7 +49,6 @@ class _Beam(NamedTuple):
     pending: tuple[int, ...] = ()  # tokens of its last word that the model has yet to read
     guess: float = 0.0  # what the score has assumed of those
     closing: bool = False  # its last word ends the line
-    lacking: bool = False  # the required words
     row: int = 0
 
 
@@ -69,65 +67,54 @@ class LineSearch:
         self.offers, self.width, self.temperature = offers, width, temperature
 
     def _sample(self, scores: np.ndarray, count: int) -> list[int]:
-        top = np.argpartition(-scores, min(_TOP_K, len(scores) - 1))[:_TOP_K]
-        top = np.sort(top)
+        top = np.flatnonzero(np.isfinite(scores))
+        if len(top) > _TOP_K:
+            top = np.sort(top[np.argpartition(-scores[top], _TOP_K)[:_TOP_K]])
         keys = scores[top] / self.temperature + self.rng.gumbel(size=len(top))
-        return [word for word in top[np.argsort(-keys)[:count]].tolist() if np.isfinite(scores[word])]
+        return top[np.argsort(-keys)[:count]].tolist()
 
-    def _extended(self, beam: _Beam, words: Sequence[int], score: float, closing: bool) -> _Beam:
+    def _extended(self, beam: _Beam, word: int, score: float, closing: bool) -> _Beam:
         vocabulary = self.vocabulary
-        syllables = int(sum(vocabulary.rules.lengths[word] for word in words))
+        syllables = int(vocabulary.rules.lengths[word])
         return beam._replace(
-            words=(*beam.words, *(vocabulary.rules.words[word] for word in words)),
+            words=(*beam.words, vocabulary.rules.words[word]),
             syllables=beam.syllables + syllables,
             score=beam.score + score + _SYLLABLE * syllables,
-            pending=tuple(token for word in words for token in vocabulary.spellings[word]),
-            guess=vocabulary.shares[words[0]],
+            pending=vocabulary.spellings[word],
+            guess=vocabulary.shares[word],
             closing=closing,
         )
 
     def _offers(self, beam: _Beam, log_probs: np.ndarray) -> list[_Beam]:
-        """Words that go on, words that end the line, and the required ones."""
+        """Words after which the line goes on, and words that end it."""
         vocabulary, goal, rules = self.vocabulary, self.goal, self.vocabulary.rules
-        likelihoods = log_probs[vocabulary.first_tokens] + vocabulary.shares
-        scores = likelihoods + rules.after((*goal.history, *beam.words), goal.allowed, goal.explicit)
+        scores = log_probs[vocabulary.first_tokens] + vocabulary.shares
+        scores += rules.after((*goal.history, *beam.words), goal.allowed, goal.explicit)
         if goal.accents:
             scores += rules.on_beats(goal.accents[beam.syllables :])
         lengths, longest = beam.syllables + rules.lengths, goal.lengths[-1]
-        owed = sum(rules.lengths[word] for word in goal.required) * beam.lacking
-        going_on = np.where(lengths < longest + 1 - max(1, owed), scores, -np.inf)
-        offers = [
-            self._extended(beam, [word], going_on[word], False)
-            for word in self._sample(going_on, self.offers)
+        going_on = np.where(lengths < longest, scores, -np.inf)
+        ending = np.where((goal.lengths[0] <= lengths) & (lengths <= longest), scores + goal.ending, -np.inf)
+        ending -= _OFF_LENGTH * np.abs(lengths - goal.aim)
+        return [
+            *(
+                self._extended(beam, word, going_on[word], False)
+                for word in self._sample(going_on, self.offers)
+            ),
+            *(self._extended(beam, word, ending[word], True) for word in self._sample(ending, self.offers)),
         ]
-        if beam.lacking:
-            total, likelihood = beam.syllables + owed, likelihoods[goal.required[0]]
-            for closing in [False] * int(total < longest) + [True] * (total in goal.lengths):
-                score = likelihood + closing * max(-20, goal.ending[goal.required[-1]])
-                offers.append(self._extended(beam._replace(lacking=False), goal.required, score, closing))
-        else:
-            ending = np.where(
-                (goal.lengths[0] <= lengths) & (lengths <= longest), scores + goal.ending, -np.inf
-            )
-            ending -= _OFF_LENGTH * np.abs(lengths - goal.aim)
-            offers += [self._extended(beam, [word], ending[word], True) for word in self._sample(ending, 2)]
-        return offers
 
     def _survivors(self, waiting: list[_Beam], offers: list[_Beam]) -> list[_Beam]:
-        """Beams that end the line, and those that still owe words, do not compete with the others."""
+        """Beams that end the line do not compete with those that go on."""
         rewards = self.rewards([(*self.goal.history, *beam.words) for beam in offers]) if offers else []
         beams = waiting + [beam._replace(reward=reward) for beam, reward in zip(offers, rewards, strict=True)]
         beams.sort(key=lambda beam: -beam.score - beam.reward)
-        width = max(1, self.width // 2) if self.goal.required else self.width
-        return [
-            *[beam for beam in beams if beam.closing][:_CLOSING_BEAMS],
-            *[beam for beam in beams if not beam.closing and not beam.lacking][:width],
-            *[beam for beam in beams if beam.lacking][:width],
-        ]
+        closing, going_on = ([beam for beam in beams if beam.closing == wanted] for wanted in (True, False))
+        return closing[:_CLOSING_BEAMS] + going_on[: self.width]
 
     def run(self, model: LanguageModel, log_probs: np.ndarray) -> tuple[str, ...]:
         """The best line's words. `log_probs` is [1, tokens], for the place where they begin."""
-        beams, finished = [_Beam((), 0, 0.0, lacking=bool(self.goal.required))], []
+        beams, finished = [_Beam((), 0, 0.0)], []
         while beams:
             waiting, offers = [], []
             for row, (beam, following) in enumerate(zip(beams, log_probs, strict=True)):

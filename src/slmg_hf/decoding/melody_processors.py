@@ -4,12 +4,13 @@
 the syllable's accent in tenths for a gap, and the gap in ticks for a rest or a pitch.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import LogitsProcessor, LogitsProcessorList
+from transformers import LogitsProcessor
 
 from slmg_hf.decoding.beams import ACCENT, GAPS, ONSET, PITCH, WORD, Beams
 from slmg_hf.decoding.copy_filter import NOTE_RUN, CopyFilter, code
@@ -210,9 +211,9 @@ class ChordToneLogitsProcessor(_Rule):
 
 
 class NoteProcessors(NamedTuple):
-    gap: LogitsProcessorList
-    rest: LogitsProcessorList
-    pitch: LogitsProcessorList
+    gap: Sequence[LogitsProcessor]
+    rest: Sequence[LogitsProcessor]
+    pitch: Sequence[LogitsProcessor]
 
 
 def note_processors(beams: Beams, copy_filter: CopyFilter, rules: bool) -> NoteProcessors:
@@ -231,4 +232,4 @@ def note_processors(beams: Beams, copy_filter: CopyFilter, rules: bool) -> NoteP
         ]
         if any(plan.style.chords for plan in beams.plans):
             pitch += [ChordToneLogitsProcessor(beams)]
-    return NoteProcessors(*map(LogitsProcessorList, (gap, rest, pitch)))
+    return NoteProcessors(gap, rest, pitch)

@@ -81,6 +81,7 @@ class Request:
         _check_choice("voice", self.voice, list(VOICES))
         _check_choice("accompaniment", self.accompaniment, ACCOMPANIMENTS)
         check_number("seed", self.seed, 0, 2**63)
+        object.__setattr__(self, "seed", int(self.seed))  # `random` refuses NumPy's integers
         for name, low, high in (("syllables", 1, MAX_SYLLABLES), ("lines", 1, MAX_LINES), ("tempo", 30, 300)):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), low, high, Real if name == "tempo" else Integral)

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from tqdm import tqdm
-from transformers import LogitsProcessor, LogitsProcessorList
+from transformers import LogitsProcessor
 
 from slmg_hf.decoding.beams import GAP, GAPS, ONSET, PITCH, REST, RHYME, TOKEN, WORD, Beams, Draft
 from slmg_hf.decoding.lexicon import BOS_ID, STRONG, WEAK, Lexicon, Syllable
@@ -49,6 +49,13 @@ class _Notes(NamedTuple):
     fits: np.ndarray  # [rows, b1, b2]: the log of the probability that the rules left
 
 
+def _processed(processors: Sequence[LogitsProcessor], input_ids: Tensor, scores: Tensor) -> Tensor:
+    """As LogitsProcessorList does, without its look at each processor's signature on every call."""
+    for processor in processors:
+        scores = processor(input_ids, scores)
+    return scores
+
+
 class SentimentalBeamSearch:
     def __init__(
         self,
@@ -63,7 +70,7 @@ class SentimentalBeamSearch:
         self.plans, self.settings, self.generator, self.lexicon = plans, settings, generator, lexicon
         self.beams = beams = Beams(plans, settings.b3)
         real_words = RealWordsLogitsProcessor(beams, lexicon, word_rules if settings.rules else None)
-        self.syllable_processors = LogitsProcessorList([real_words, *processors])
+        self.syllable_processors = [real_words, *processors]
         self.note_processors = note_processors(beams, word_rules.copy_filter, settings.rules)
         self.randoms = [np.random.default_rng(plan.request.seed) for plan in plans]
         signs = np.array([_SIGNS[plan.request.sentiment] * (None in plan.syllables) for plan in beams.plans])
@@ -87,7 +94,9 @@ class SentimentalBeamSearch:
             plain = self.generator.syllable_scores(lyric)
             ruled, top = (
                 each.numpy()
-                for each in self.syllable_processors(history, plain).topk(min(_TOP_K, plain.shape[1]))
+                for each in _processed(self.syllable_processors, history, plain).topk(
+                    min(_TOP_K, plain.shape[1])
+                )
             )
             keys = ruled if settings.thesis_rule else ruled / settings.temperature + noise[:, : top.shape[1]]
             picks = beams.rows[:, None], np.argsort(-keys, kind="stable")[:, : settings.b1]
@@ -133,7 +142,7 @@ class SentimentalBeamSearch:
         )
         countdowns = np.minimum(beams.slot["countdown"], LONGEST_COUNTDOWN)[:, None]
         tune = self.generator.sing(last[:, None], place, stresses, countdowns, self.modes, lyric)
-        gap_scores = processors.gap(torch.from_numpy(accents), self.generator.gap_scores(tune))
+        gap_scores = _processed(processors.gap, torch.from_numpy(accents), self.generator.gap_scores(tune))
         noise = self._noise(settings.b1, settings.b2, 2 * len(GAPS) + len(PITCHES))[:, :width]
         gap_noise, rest_noise, pitch_noise = np.split(noise, [len(GAPS), 2 * len(GAPS)], -1)
         if settings.thesis_rule:
@@ -143,8 +152,8 @@ class SentimentalBeamSearch:
         ticks = GAPS[gaps].reshape(rows, -1)
         places = beams.places(beams.onsets(ticks)).reshape(gaps.shape)
         rests, pitches = (
-            processor(torch.from_numpy(ticks), scores.flatten(1, 2)).view(scores.shape)
-            for processor, scores in zip(
+            _processed(rules, torch.from_numpy(ticks), scores.flatten(1, 2)).view(scores.shape)
+            for rules, scores in zip(
                 processors[1:], self.generator.rest_and_pitch_scores(tune, gaps, places), strict=True
             )
         )

@@ -1,5 +1,6 @@
 """What makes a word a good or a forbidden next one. Scores are in nats, one for each word of a vocabulary."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from slmg_hf.text.unwanted import ends_unwanted_phrase, is_unwanted, may_end_unw
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
 MEMORY = 48  # words that the rules look back on
-_REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -2.5, -2.0, -1.0
+_REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
 _RHYME, _WEAK_ENDING, _WRONG_STRESS = 5.0, -1.0, 4.0
 _WORN_RANK, _WORN = 150, 1.0  # content words commoner than that rank lose so much for each factor of e
 _LONGEST = 6  # syllables of a word whose stress is weighed
@@ -59,7 +60,11 @@ class WordRules:
         if len(refused := self.copy_filter.refused_words(history)):
             scores[np.isin(self._codes, refused)] = -np.inf
         changes = dict.fromkeys(history[-4:], _REPEATED_FUNCTION_WORD)
-        changes |= {word: _REPEATED_WORD for word in history if word not in FUNCTION_WORDS}
+        changes |= {
+            word: _REPEATED_WORD * count**2
+            for word, count in Counter(history).items()
+            if word not in FUNCTION_WORDS
+        }
         for at, (first, second) in enumerate(pairwise(history)):
             if first == history[-1]:
                 loops = (at > 0 and history[at - 1] == history[-2]) or at == len(history) - 3

@@ -11,7 +11,7 @@ from transformers import AutoModel, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 import slmg_hf.models.registry  # noqa: F401
-from slmg_hf.decoding.assembly import written_lines
+from slmg_hf.decoding.assembly import title_of, written_lines
 from slmg_hf.decoding.outline import Outline, including, outline_lyric, outline_song
 from slmg_hf.decoding.planning import plan_song
 from slmg_hf.decoding.request import (
@@ -119,7 +119,7 @@ class SongPipeline(Pipeline):
 
     def lyrics(self, tune: Song, **options: Any) -> Any:
         """Write new words for a tune, with its notes unchanged."""
-        return self.rewrite(tune, range(1, len(tune.lines) + 1), "words", **options)
+        return self.rewrite(replace(tune, title=""), range(1, len(tune.lines) + 1), "words", **options)
 
     def rewrite(self, song: Song, lines: Collection[int], part: str = "words", **options: Any) -> Any:
         """Write the "words", the "tune" or "both" of some lines again. `lines` count from 1."""
@@ -168,7 +168,13 @@ class SongPipeline(Pipeline):
             **chosen_options(request, settings),
         }
         origin |= {"rewrote": part, "lines": sorted(at + 1 for at in chosen)}
-        return replace(song, tempo=request.tempo or song.tempo, sentiment=request.sentiment, origin=origin)
+        return replace(
+            song,
+            title=song.title or title_of(song.lyrics),
+            tempo=request.tempo or song.tempo,
+            sentiment=request.sentiment,
+            origin=origin,
+        )
 
 
 def _refuse(options: dict[str, Any], task: str, names: str) -> None:

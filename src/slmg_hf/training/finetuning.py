@@ -3,6 +3,7 @@
 import logging
 import math
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -73,14 +74,13 @@ def _with_moods(
 def _split(songs: Sequence[TrainingSong], seed: int) -> tuple[list[TrainingSong], list[TrainingSong]]:
     """Versions of one song stay on the same side."""
     groups = group_songs([each.song for each in songs], [each.has_melody for each in songs])
-    different = sorted(set(groups))
-    if len(different) < 2:
+    sizes = Counter(groups)
+    if len(sizes) < 2:
         raise SlmgError(
-            "fine-tuning needs at least two different songs: one to learn from, and one to check on"
+            "fine-tuning needs two different songs at least: one to learn from, and one to check on"
         )
-    held = random.Random(seed).sample(
-        different, min(_MOST_HELD_OUT, math.ceil(_HELD_OUT_SHARE * len(different)))
-    )
+    choices = [group for group, _ in sizes.most_common()[1:]]  # the largest is always learnt from
+    held = random.Random(seed).sample(choices, min(_MOST_HELD_OUT, math.ceil(_HELD_OUT_SHARE * len(sizes))))
     pairs = list(zip(songs, groups, strict=True))
     return [each for each, group in pairs if group not in held], [
         each for each, group in pairs if group in held
