@@ -1,6 +1,6 @@
 """Measure the singing voice: the words that whisper-tiny misses, the notes in tune, and the time it takes.
 
-    python scripts/measure_singing.py [--songs N] [--save FOLDER]
+    python scripts/measure_singing.py [--songs N] [--compose] [--save FOLDER]
 
 slmg-transformer sets each lyric in both moods for each voice. The voice was tuned on the first two.
 """
@@ -118,6 +118,7 @@ def show(name: str, totals: np.ndarray) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--songs", type=int, default=3, help="how many lyrics, counted from the last")
+    parser.add_argument("--compose", action="store_true", help="let the model write the words too")
     parser.add_argument("--save", type=Path, help="a folder for the recordings")
     args, write, listener, rows = parser.parse_args(), pipeline(), Listener(), []
     print("| Voice, mood | Words | Missed | Word error rate | Within 25 cents | CPU time / length |")
@@ -125,7 +126,12 @@ def main() -> None:
         for mood in SENTIMENTS[::-1]:
             totals = np.zeros(7)
             for seed, lyric in list(enumerate(LYRICS))[-args.songs :]:
-                song = write.melody(lyric, sentiment=mood, voice=voice, seed=seed)
+                options = {"sentiment": mood, "voice": voice, "seed": 10 * len(rows) + seed}
+                song = (
+                    write(lines=4, **options)
+                    if args.compose
+                    else write.melody(lyric, **options | {"seed": seed})
+                )
                 totals += measure(song, listener)
                 if args.save:
                     song.save(args.save / f"{voice}-{mood}-{seed}.mp3")

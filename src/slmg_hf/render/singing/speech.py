@@ -23,7 +23,7 @@ _FRAME = 256 / RATE  # the seconds in which the model counts lengths
 _DURATIONS = "/Ceil_output_0"  # in the graph: the frames that the model gives each symbol
 _VOWEL_FRAMES = 5  # at least, so that every vowel has a middle to hold
 _LATENESS = 0.03  # seconds by which the model's symbols trail their sounds
-_SCALES = np.array([0, 1.1, 0], np.float32)  # no noise in the sound, a slow pace, no noise in the pace
+_SCALES = np.array([0, 1.25, 0], np.float32)  # no noise in the sound, a slow pace, no noise in the pace
 
 # The voices learnt from eSpeak's British transcriptions, so these follow its habits.
 _IPA = {"AA": "ɒ", "AE": "a", "AH": "ʌ", "AO": "ɔː", "AW": "aʊ", "AY": "aɪ", "EH": "ɛ", "ER": "ɜː"}
@@ -53,7 +53,8 @@ def _transcribed(phrase: Sequence[Syllable]) -> Iterator[tuple[str, bool]]:
             yield "" if is_in_vowel and at else _IPA.get(name, name.lower()), False
             continue
         vowel = _BEFORE_R.get(name, _IPA[name]) if phones[at + 1 : at + 2] == ["R"] else _IPA[name]
-        weak = "ɐ" if not at or phones[at - 1] == " " else "ə"
+        # Held at the end of a word, a schwa is heard as "er".
+        weak = "ʌ" if phones[at + 1 : at + 2] == [" "] else "ɐ" if not at or phones[at - 1] == " " else "ə"
         yield weak if phone == "AH0" else f"ˈ{vowel}", True
         if name == "ER" and after[0][-1].isdigit():
             yield "ɹ", False

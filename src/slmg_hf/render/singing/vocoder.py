@@ -62,7 +62,9 @@ def analyse(samples: np.ndarray, usual: float) -> Frames:
     power = np.abs(rfft(frames * _window(3 * RATE / frequency))) ** 2
     power = _smoothed(power, frequency)
     lowest = np.round(frequency / _FREQUENCIES[1]).astype(int)[:, None] * (voicing[:, None] > 0.5)
-    return Frames(np.take_along_axis(power, np.maximum(np.arange(power.shape[1]), lowest), 1), voicing)
+    power = np.take_along_axis(power, np.maximum(np.arange(power.shape[1]), lowest), 1)
+    darkness = power[:, _FREQUENCIES < 800].sum(1) / power.sum(1)  # a dark sound is a hum, even if it creaks
+    return Frames(power, np.maximum(voicing, np.clip((darkness - 0.8) / 0.15, 0, 1)))
 
 
 def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:
