@@ -39,7 +39,7 @@ class Beams:
         for slots, plan in zip(self._slots, plans, strict=True):
             slots[: len(plan.slots)] = plan.slots
         self._songs = self.rows // width
-        self.history = np.zeros((len(self.rows), self.length, PITCH + 1), np.int32)
+        self.history = np.zeros((len(self.rows), self.length, PITCH + 1), np.int64)
         self.words: list[tuple[str, ...]] = [()] * len(self.rows)  # the latest, in plain spelling
         self.slot, self.next_slot = self._slots[self._songs, 0], self._slots[self._songs, 1]
         meters = [plan.style.meter for plan in self.plans]

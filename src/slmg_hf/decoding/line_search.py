@@ -10,8 +10,8 @@ from slmg_hf.decoding.word_rules import WordRules
 from slmg_hf.errors import SlmgError
 
 _TOP_K = 40
-_SYLLABLE = 3.2  # nats that a syllable usually costs, given back so that beams of different lengths compare
-_OFF_LENGTH = 0.7  # nats for each syllable more or fewer than the aim
+_SYLLABLE = 2.6  # nats that a syllable usually costs, given back so that beams of different lengths compare
+_OFF_LENGTH = 1.0  # nats for each syllable more or fewer than the aim
 _ENDING_WEIGHT = 1.5  # of the model's belief that the line is complete
 _CLOSING_BEAMS = 4
 

@@ -46,7 +46,9 @@ class RealWordsLogitsProcessor(LogitsProcessor):
                 if slot["rhymes_with"] == NONE
                 else beams.history[row, slot["rhymes_with"], [RHYME, WORD]]
             )
-            ending = rules.ending(rhyme, rules.words[word], must_rhyme=plan.request.rhyme is not None)
+            ending = rules.ending(
+                rhyme, rules.words[word], plan.request.rhyme is not None, slot["is_answered"]
+            )
             scores = np.where(lengths < room, scores, np.where(lengths == room, scores + ending, -np.inf))
         return scores
 

@@ -27,6 +27,7 @@ class Verse:
     given: Line | None = None
     rhymes_with: int | None = None  # an earlier line of its stanza
     rhyme: str = ""  # or else a word that it should rhyme with
+    is_answered: bool = False  # by a later line's rhyme
     accents: tuple[float, ...] = ()  # of a tune that its words must fit: see `word_rules.accents`
 
     @property
@@ -71,11 +72,15 @@ def rhymed(lines: Sequence[Verse], scheme: str | None) -> tuple[Verse, ...]:
     """A scheme shorter than the stanza starts again with new sounds. X rhymes with nothing."""
     scheme = (scheme or _USUAL_RHYMES.get(len(lines), "ABCB")).upper().replace("NONE", "X")
     earlier = [scheme.rfind(letter, 0, at) if letter != "X" else -1 for at, letter in enumerate(scheme)]
-    return tuple(
-        line if earlier[place] < 0 else replace(line, rhymes_with=at - place + earlier[place])
-        for at, line in enumerate(lines)
-        for place in [at % len(scheme)]
-    )
+    lines = list(lines)
+    for at in range(len(lines)):
+        if earlier[place := at % len(scheme)] >= 0:
+            partner = at - place + earlier[place]
+            lines[at], lines[partner] = (
+                replace(lines[at], rhymes_with=partner),
+                replace(lines[partner], is_answered=True),
+            )
+    return tuple(lines)
 
 
 def _is_finished(line: Line, text: str) -> bool:

@@ -22,6 +22,7 @@ SLOT = np.dtype(
         ("opens", bool),  # a phrase
         ("rhymes_with", int),  # the slot that the end of this line answers, or NONE
         ("rhyme", int),  # or else the id of a rhyme that it should have, or 0
+        ("is_answered", bool),
         ("accent", float),  # of a given tune here
         ("anchor", int),  # the bar line on or near which the phrase starts
         ("earliest", int),

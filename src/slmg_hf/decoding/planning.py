@@ -76,6 +76,7 @@ def line_slots(
                 slots["countdown"][first : first + length] = range(length, 0, -1)
                 slots["opens"][first], slots["cadence"][first + length - 1] = True, PAUSE
                 first += length
+            slots["is_answered"][phrases[-1].first : first] = line.is_answered
             if line.rhyme:
                 slots["rhyme"][phrases[-1].first : first] = rhyme_id(read_word(line.rhyme).rhyme)
             elif line.rhymes_with is not None:

@@ -30,6 +30,7 @@ from slmg_hf.music.key import MODES
 from slmg_hf.music.steps import PITCHES
 
 _TOP_K = 40  # syllables that are sampled from
+_WORD_BONUS = 2.0  # nats. Without it long words win, since their later syllables cost almost nothing
 _FIT_WEIGHT = 0.3  # of how well the notes could keep the rules, beside the lyric's log-probability
 _SIGNS = {"positive": 1, "negative": -1, None: 0}
 
@@ -90,7 +91,7 @@ class SentimentalBeamSearch:
         given, noise = beams.given, self._noise(_TOP_K)
         tokens, scores = np.zeros((len(given), 1), int), np.zeros((len(given), 1))
         if None in given:
-            history = torch.from_numpy(beams.history[:, : beams.at, TOKEN]).long()
+            history = torch.from_numpy(beams.history[:, : beams.at, TOKEN])
             plain = self.generator.syllable_scores(lyric)
             ruled, top = (
                 each.numpy()
@@ -103,7 +104,8 @@ class SentimentalBeamSearch:
             tokens, scores = top[picks], ruled[picks].astype(float)
             closes = np.array([[lexicon.closes[token] for token in row] for row in tokens.tolist()])
             # A word's rules count once, at its end.
-            scores = np.where(closes | np.isinf(scores), scores, plain.numpy()[beams.rows[:, None], tokens])
+            unruled = plain.numpy()[beams.rows[:, None], tokens]
+            scores = np.where(closes | np.isinf(scores), scores + _WORD_BONUS, unruled)
         each = []
         for row, (syllable, offered) in enumerate(zip(given, tokens.tolist(), strict=True)):
             if syllable:

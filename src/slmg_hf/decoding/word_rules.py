@@ -12,8 +12,9 @@ from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
 MEMORY = 48  # words that the rules look back on
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
-_RHYME, _WEAK_ENDING, _WRONG_STRESS = 5.0, -1.0, 4.0
-_WORN_RANK, _WORN = 150, 1.0  # content words commoner than that rank lose so much for each factor of e
+_RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 7.0, 60.0, -1.5, 4.0
+_COMMON, _MANY_RHYMES = 1500, 8  # a word is easy to rhyme if so many of the commonest words rhyme with it
+_WORN_RANK, _WORN = 150, 0.6  # content words commoner than that rank lose so much for each factor of e
 _LONGEST = 6  # syllables of a word whose stress is weighed
 
 
@@ -47,6 +48,10 @@ class WordRules:
             for word, each in zip(words, stresses, strict=True)
         ]
         self._endings = np.array(endings, np.float32)
+        is_strong = self._endings == 0
+        sounds = np.unique(rhymes, return_inverse=True)[1]
+        partners = np.bincount(sounds[:_COMMON], is_strong[:_COMMON], len(words))[sounds] * is_strong
+        self._hard_to_rhyme = 1.5 * np.log(partners.clip(0.5, _MANY_RHYMES) / _MANY_RHYMES, dtype=np.float32)
 
     def allowed(self, explicit: bool, asked: Collection[str]) -> np.ndarray:
         """Forbids slurs and profanity, unless asked for, and discourages the words of every song."""
@@ -79,13 +84,13 @@ class WordRules:
                 scores[self.ids[word]] += change
         return scores
 
-    def ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool) -> np.ndarray:
-        """For the last word of a line. `rhyme` is 0 if the line answers none."""
-        if not rhyme:
-            return self._endings
-        scores = self._endings - np.float32(_RHYME * (4 if must_rhyme else 1)) * (self.rhymes != rhyme)
-        if rhyming_word in self.ids:
-            scores[self.ids[rhyming_word]] = -np.inf
+    def ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool, is_answered: bool) -> np.ndarray:
+        """For the last word of a line. `rhyme` is 0 if it answers none, and a later line may answer it."""
+        scores = self._endings + self._hard_to_rhyme * is_answered
+        if rhyme:
+            scores += np.where(self.rhymes == rhyme, self._endings, -_ASKED_RHYME if must_rhyme else -_RHYME)
+            if rhyming_word in self.ids:
+                scores[self.ids[rhyming_word]] = -np.inf
         return scores
 
     def on_beats(self, wanted: Sequence[float]) -> np.ndarray:

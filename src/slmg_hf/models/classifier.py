@@ -82,7 +82,7 @@ class SlmgForSentimentClassification(SlmgPreTrainedModel):
         length = len(features["input_ids"])
         if not features["stress_ids"].any():
             raise SlmgError("there are no words to classify")
-        count = -(-length // self.config.window)
+        count = max(1, round(length / self.config.window))
         cuts = [slice(part * length // count, (part + 1) * length // count) for part in range(count)]
         return [{name: features[name][cut] for name in _INPUTS} for cut in cuts]
 

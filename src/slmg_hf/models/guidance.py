@@ -23,7 +23,7 @@ class SentimentLogitsProcessor(LogitsProcessor):
         self,
         tokenizer: PreTrainedTokenizerBase,
         sentiment: str,
-        strength: float = 4.0,
+        strength: float = 8.0,
         top_k: int = 30,
         classifier: SlmgForSentimentClassification | str = "slmg-classifier",
     ) -> None:

@@ -51,7 +51,7 @@ class Continuations:
 
     def read(self, tokens: Sequence[Sequence[int]]) -> np.ndarray:
         ids = torch.tensor(tokens, device=self.model.device)
-        logits = self.model(ids, past_key_values=self.cache, use_cache=True, logits_to_keep=1).logits
+        logits = self.model(ids, cache=self.cache, use_cache=True, logits_to_keep=1).logits
         return logits[:, -1].float().log_softmax(-1).cpu().numpy()
 
     def __call__(self, parents: Sequence[int], tokens: Sequence[int]) -> np.ndarray:

@@ -13,7 +13,6 @@ from slmg_hf.models.layers import Cache, Stack
 from slmg_hf.models.tokenization import NOTE_TOKENS
 from slmg_hf.music.key import MODES
 from slmg_hf.music.steps import BAR_PLACES, PITCHES, SPANS
-from slmg_hf.text.tokens import RHYMES
 
 SOURCES = (
     "songs",
@@ -21,6 +20,7 @@ SOURCES = (
     "lead sheets",
     "hymns",
 )  # of a training lyric; songs are written as the first
+_RHYME_VECTORS = 1023  # rhymes share them, by their ids
 
 
 class LyricEncoder(nn.Module):
@@ -29,7 +29,7 @@ class LyricEncoder(nn.Module):
         width = config.lyric_width
         self.syllables = nn.Embedding(config.vocab_size, width)
         self.words = nn.Embedding(config.word_count, config.word_size)
-        self.rhymes = nn.Embedding(RHYMES, config.word_size)
+        self.rhymes = nn.Embedding(1 + _RHYME_VECTORS, config.word_size)
         self.widen = nn.Linear(2 * config.word_size, width, bias=False)
         self.line_ends = nn.Embedding(2, width)
         self.countdowns = nn.Embedding(LONGEST_COUNTDOWN + 1, width)
@@ -55,6 +55,7 @@ class LyricEncoder(nn.Module):
         cache: Cache | None = None,
     ) -> Tensor:
         """The first three describe a syllable. The rest are hints about the line of the one after it."""
+        rhymes = rhymes.sign() * (1 + (rhymes - 1) % _RHYME_VECTORS)
         x = self.syllables(tokens) + self.widen(torch.cat([self.words(words), self.rhymes(rhymes)], -1))
         x = (
             x

@@ -24,7 +24,7 @@ from slmg_hf.text.word import FUNCTION_WORDS, STRESSED
 _CONTEXT_LINES = 24
 _SUBJECT = 2.5  # nats for a word of the subject
 _UNSUNG_RANK = 30_000  # for a word that no training song has
-_GUIDANCE = 1.0  # of the search's strength
+_GUIDANCE = 0.5  # of the search's strength: the lyricist's own grasp of a mood does the rest
 
 
 def _plain(line: Line | None) -> tuple[str, ...]:
@@ -66,7 +66,7 @@ class LyricWriter:
             range(verse.free, verse.free + 1) if is_exact else range(max(1, verse.free - 1), verse.free + 3)
         )
         rhyme = rhyme_id(read_word(answers).rhyme) if answers else 0
-        ending = self.vocabulary.rules.ending(rhyme, answers, must_rhyme=request.rhyme is not None)
+        ending = self.vocabulary.rules.ending(rhyme, answers, request.rhyme is not None, verse.is_answered)
         accents = verse.accents[verse.length - verse.free :]
         return LineGoal(history, lengths, verse.free, allowed, ending, request.explicit, accents)
 
@@ -94,9 +94,8 @@ class LyricWriter:
                 else [0.0] * len(texts)
             )
 
-        opening = heading(
-            request.sentiment if settings.strength else None, " ".join((request.about or "").split())
-        )
+        about = " ".join(" and ".join(filter(None, [request.about, *request.include])).split())
+        opening = heading(request.sentiment if settings.strength else None, about)
         context, read = lyricist.start(), ""
         written: list[Verse] = []
         places = [(at, verse) for stanza in outline.stanzas for at, verse in enumerate(stanza.lines)]

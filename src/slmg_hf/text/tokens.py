@@ -5,7 +5,6 @@ import zlib
 from slmg_hf.text.word import STRESSED, Word, plain_spelling, read_word
 
 STRESS_MARK, JOIN_MARK = "ˈ", "-"
-RHYMES = 1024  # ids; 0 is an unknown rhyme
 
 
 def word_tokens(word: Word) -> tuple[str, ...]:
@@ -31,4 +30,5 @@ def is_stressed(token: str) -> bool:
 
 
 def rhyme_id(rhyme: str) -> int:
-    return 1 + zlib.crc32(rhyme.encode()) % (RHYMES - 1) if rhyme else 0
+    """0 is an unknown rhyme."""
+    return 1 + zlib.crc32(rhyme.encode()) if rhyme else 0

@@ -127,7 +127,7 @@ RECIPES = {
         "An adapter that makes a pretrained language model write lyrics.",
         f"the best-kept passages of {_CORPUS}",
         _lyricist,
-        Schedule(220, 8, 1e-3, warmup=0.05, validate_every=55),
+        Schedule(140, 8, 1e-3, warmup=0.08, validate_every=70),
         ("corpus",),
         {"backbone": "HuggingFaceTB/SmolLM2-135M", "rank": 16},
     ),
