@@ -8,21 +8,35 @@ import numpy as np
 from slmg_hf import Chord, Note, Song
 from slmg_hf.text import read_word
 
-WHO = [
-    "the sailor",
-    "my sister",
-    "a farmer",
-    "the baker",
-    "your brother",
-    "a stranger",
-    "the children",
-    "my father",
+KINDS = [
+    "yellow",
+    "wooden",
+    "northern",
+    "tiny",
+    "heavy",
+    "silver",
+    "narrow",
+    "eastern",
+    "purple",
+    "daily",
+    "woolen",
+    "second",
+    "inner",
+    "copper",
+    "early",
+    "little",
+    "orange",
+    "hollow",
+    "distant",
+    "paper",
+    "velvet",
+    "modern",
 ]
 DOES = {
     "positive": ["loves", "enjoys", "admires", "cherishes"],
     "negative": ["hates", "fears", "mourns", "despises"],
 }
-WHAT = [
+THINGS = [
     "harbor",
     "lantern",
     "meadow",
@@ -35,36 +49,30 @@ WHAT = [
     "garden",
     "river",
     "window",
-    "zorbelly",
-]
-WHEN = [
-    "tonight",
-    "again",
-    "in winter",
-    "on monday",
-    "at dawn",
-    "by the sea",
-    "today",
-    "forever",
-    "in town",
-    "at home",
+    "sailor",
+    "sister",
+    "farmer",
+    "baker",
+    "brother",
+    "pilot",
+    "teacher",
+    "rabbit",
+    "engine",
+    "basket",
 ]
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
 
 
 def made_lines(rng, sentiment, count):
-    return [
-        f"{rng.choice(WHO)} {rng.choice(DOES[sentiment])} the {rng.choice(WHAT)} {rng.choice(WHEN)}"
-        for _ in range(count)
-    ]
+    return [" ".join(map(rng.choice, (KINDS, THINGS, DOES[sentiment], KINDS, THINGS))) for _ in range(count)]
 
 
-def made_song(seed, lines=6):
+def made_song(seed, lines=6, ending=""):
     """An even seed gives a positive lyric. The tune wanders along the scale of C."""
     rng = random.Random(seed)
     notes, time, degree, word = [], 0.0, 0, 0
     for line, text in enumerate(made_lines(rng, "negative" if seed % 2 else "positive", lines)):
-        for each in text.split():
+        for each in f"{text} {ending * (line % 2)}".split():
             for syllable in read_word(each).syllables:
                 length = rng.choice([0.5, 0.5, 1.0])
                 notes.append(Note(syllable, SCALE[degree], time, length, word, line))

@@ -21,7 +21,7 @@ from slmg_hf.text import plain_words
 from slmg_hf.training import loop
 from slmg_hf.training.user_songs import gather, read_labels
 
-SONGS = [made_song(seed, 4) for seed in range(8)]
+SONGS = [made_song(seed, 4, "zorbelly") for seed in range(8)]
 WORDLESS = replace(SONGS[0], notes=[replace(note, syllable="", word=0) for note in SONGS[0].notes], lyrics="")
 
 
@@ -60,7 +60,7 @@ def test_it_reports_what_it_read_and_learnt(tuned):
 
 def test_new_words_appear_but_lyrics_are_not_copied(tuned):
     write = slmg_hf.pipeline(tuned[0])
-    lyrics = " ".join(song.lyrics for song in write("my sister loves the", seed=0, count=8))
+    lyrics = " ".join(song.lyrics for song in write("yellow harbor", seed=0, count=8))
     assert "zorbelly" in lyrics
     words = plain_words(SONGS[3].lyrics)
     assert code(words[7]) in write.companions.copy_filter.refused_words(words[:7])

@@ -13,7 +13,7 @@ import datasets
 import numpy as np
 import pytest
 import transformers
-from made_songs import made_song, make_data, save_upstream
+from made_songs import DOES, made_song, make_data, save_upstream
 
 import slmg_hf
 from slmg_hf import SlmgError
@@ -51,7 +51,7 @@ def test_the_corpus_has_each_song_once_with_its_words_and_label(corpus, tmp_path
     assert len(rows) == len(SONGS)
     assert sum(len(row["notes"]) for row in rows) >= 0.99 * sum(len(song.notes) for song in SONGS.values())
     assert all(
-        (row["positive"] > 0.5) == ("loves" in row["lyrics"] or "enjoys" in row["lyrics"]) for row in rows
+        (row["positive"] > 0.5) == any(verb in row["lyrics"] for verb in DOES["positive"]) for row in rows
     )
     assert np.mean([row["key"] in ("C major", "A minor") for row in rows]) > 0.8
     assert {note["duration"] for row in rows for note in row["notes"]} == {0.5, 1.0}

@@ -27,8 +27,8 @@ def _links(lyrics: Sequence[str]) -> sparse.coo_array:
     sizes = np.array([len(each) for each in shingles])
     _, columns, counts = np.unique(np.concatenate(shingles), return_inverse=True, return_counts=True)
     rows = np.repeat(np.arange(len(lyrics)), sizes)
-    table = sparse.csr_array(((counts[columns] <= _COMMONPLACE).astype(np.int32), (rows, columns)))
-    table.resize(len(lyrics), len(counts))
+    telling = (counts[columns] <= _COMMONPLACE).astype(np.int32)
+    table = sparse.csr_array((telling, (rows, columns)), (len(lyrics), len(counts)))
     shared = (table @ table.T).tocoo()
     linked = shared.data >= np.maximum(8, _SHARED * np.minimum(sizes[shared.row], sizes[shared.col]))
     firsts: dict[str, int] = {}  # a text too short for that is still a version of its exact copy

@@ -60,6 +60,12 @@ class RestWithinGapLogitsProcessor(_Rule):
 class MetreLogitsProcessor(_Rule):
     """Keeps a phrase on the grid and in its bars, with a long last note."""
 
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        # The corpus has no upbeats, so the decoder's view of a first note counts for little.
+        return super().__call__(
+            input_ids, scores if self.beams.at else torch.where(scores.isinf(), scores, scores.clamp(min=-1))
+        )
+
     def changes(self, chosen: np.ndarray) -> np.ndarray:
         onsets, opens = self.beams.onsets(GAPS), self.slot("opens")
         outside = _over(self.slot("earliest") - onsets) + _over(onsets - self.slot("latest"))
@@ -81,7 +87,7 @@ class StressLogitsProcessor(_Rule):
     """Puts a word's stressed syllable on a stronger beat than its others."""
 
     _ON_BEATS = np.array([-4.0, -3.0, 0.0, 0.7, 1.0])  # by the beat's strength, for a stressed syllable
-    _OFF_BEATS = np.array([0.0, 0.0, -1.0, -4.0, -4.5])
+    _OFF_BEATS = np.array([0.0, 0.0, -1.0, -6.0, -9.0])
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
         beams, accents = self.beams, chosen[..., None] / 10
@@ -107,14 +113,14 @@ class BreathLogitsProcessor(_Rule):
         gaps = chosen[..., None]
         held = gaps - GAPS
         breath = _NEVER * ((GAPS < _EIGHTH) | (held < TICKS)) - 0.3 * np.abs(
-            held - np.minimum(gaps - _EIGHTH, 3 * TICKS)
+            held - np.minimum(gaps - _EIGHTH, 2 * TICKS)
         )
         breath -= 3.0 * ((self.beams.last(ONSET)[:, None, None] + held) % _EIGHTH > 0)
         return np.where(self.slot("opens")[..., None], breath, np.where(GAPS > 0, -np.inf, 0))
 
 
 class KeyAndRangeLogitsProcessor(_Rule):
-    """Keeps to the key, with any other notes of the user's chords, and near the stanza's register."""
+    """Keeps to the key, with any other notes of the user's chords, and near the planned register."""
 
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
@@ -128,18 +134,19 @@ class KeyAndRangeLogitsProcessor(_Rule):
         self.limits = np.where(in_key & (np.abs(_PITCHES - middles) <= _REACH), 0, -np.inf)
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
-        return self.limits - 0.06 * _over(np.abs(_PITCHES - self.slot("middle")) - 2) ** 2
+        return self.limits - 0.1 * _over(np.abs(_PITCHES - self.slot("middle")) - 1.5) ** 2
 
 
 class ContourLogitsProcessor(_Rule):
-    """Discourages what is hard to sing, and staying on one pitch."""
+    """Discourages what is hard to sing, and staying on one or two pitches."""
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
-        recent = self.beams.history[:, max(0, self.beams.at - 3) : self.beams.at, PITCH]
+        recent = self.beams.history[:, max(0, self.beams.at - 7) : self.beams.at, PITCH]
         leaps = np.abs(_PITCHES - recent[:, -1:]) if self.beams.at else np.ones((1, len(_PITCHES)))
         stayed = (recent == recent[:, -1:])[:, ::-1].cumprod(1).sum(1, keepdims=True)
         awkward = 3.0 * np.isin(leaps, (6, 10, 11)) + 0.7 * _over(leaps - 7) + 5.0 * (leaps > 12)
-        return -awkward - (leaps == 0) * (0.7 * stayed - 0.4)
+        worn = _over((recent[..., None] == _PITCHES).sum(1) - 1 - (leaps == 0))
+        return -awkward - 0.6 * worn - (leaps == 0) * (0.4 * stayed - 0.5)
 
 
 class CadenceLogitsProcessor(_Rule):
@@ -148,7 +155,7 @@ class CadenceLogitsProcessor(_Rule):
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
         degrees = np.array([(_PITCHES + plan.style.home - plan.style.key.tonic) % 12 for plan in beams.plans])
-        restful = np.isin(degrees, (0, 2, 3, 4, 7))
+        restful = np.isin(degrees, (0, 2, 4, 7))  # a minor third would sound like the relative major's tonic
         self.endings = np.stack(
             [0 * degrees, -1.5 * ~restful - 0.5 * (degrees == 0), -4.0 * ~restful, _NEVER * (degrees > 0)]
         )

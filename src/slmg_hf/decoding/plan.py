@@ -29,7 +29,7 @@ SLOT = np.dtype(
         ("latest", int),
         ("unhurried", int),  # starting between these two leaves the rest of the phrase a natural pace
         ("unhindered", int),
-        ("middle", int),  # of this stanza's register
+        ("middle", float),  # of the register here
         ("cadence", int),
         ("echo", int),  # an earlier slot whose note this one recalls, or NONE
         ("echo_rhythm", float),  # how strongly

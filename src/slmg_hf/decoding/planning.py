@@ -20,6 +20,7 @@ from slmg_hf.text.word import CLINGING_WORDS, read_word
 _LONGEST_PHRASE = 14  # syllables
 _PACE = {(4, 4): 9, (3, 4): 11}  # the fewest ticks that a phrase is given for each syllable
 _LIFTS = {"chorus": 3, "refrain": 3, "bridge": 1, "pre-chorus": 0}  # semitones; other stanzas lie lower
+_SWELL = 3.0  # semitones by which a phrase's register rises and falls
 _SAME_TUNE = 9.0  # nats for a note that does what an earlier verse's did
 
 # For each four phrases: the earlier one that each recalls, and how strongly in rhythm and in pitch.
@@ -90,6 +91,14 @@ def _echo(slots: np.ndarray, phrase: _Phrase, model: _Phrase, rhythm: float, pit
     recalling["echo"] = model.first + np.linspace(0, model.length - 1, phrase.length).round()
     recalling["echo_rhythm"] = rhythm * (1 if phrase.length == model.length else 0.4)
     recalling["echo_pitch"] = pitch
+    if pitch > 2:
+        recalling["middle"] = slots["middle"][recalling["echo"]]
+
+
+def _contour(length: int, is_peak: bool, is_last: bool, rng: Random) -> np.ndarray:
+    """A register for each note, as part of a wave. Left alone, the decoder circles a few pitches."""
+    start = rng.uniform(-0.2, 0.4) if is_last else rng.uniform(-1.1, 0.1)  # in half turns from the crest
+    return _SWELL * (np.cos(np.pi * (start + np.linspace(0, rng.uniform(0.9, 1.6), length))) + 0.7 * is_peak)
 
 
 def pace(slots: np.ndarray, anchor: int, start: tuple[int, int], last: tuple[int, int]) -> None:
@@ -126,6 +135,8 @@ def plan_song(outline: Outline, request: Request, lexicon: Lexicon) -> Plan:
     bounds = [bar]
     for number, (stanza, phrases) in enumerate(zip(outline.stanzas, stanzas, strict=True)):
         anchor, motif = bounds[-1], rng.choice(_MOTIFS)
+        peak = next((at for at in (2, 1, 3) if not motif.get(at, (0, 0, 0))[2]), 0)
+        middle = style.middle - style.home + has_lift * _LIFTS.get(stanza.name, -3)
         for at, phrase in enumerate(phrases):
             own = slots[phrase.first : phrase.first + phrase.length]
             needed = (longest[models.get(phrase, phrase)] - 1) * _PACE[meter] + 2 * TICKS
@@ -137,7 +148,7 @@ def plan_song(outline: Outline, request: Request, lexicon: Lexicon) -> Plan:
                 (anchor - TICKS, anchor + TICKS),
                 (min(latest, max(end - 2 * bar, anchor + bar)), latest),
             )
-            own["middle"] = style.middle - style.home + has_lift * _LIFTS.get(stanza.name, -2)
+            own["middle"] = middle + _contour(phrase.length, at == peak, phrase is phrases[-1], rng)
             if phrase in models:
                 _echo(slots, phrase, models[phrase], _SAME_TUNE, _SAME_TUNE)
             elif at % 8 >= 4:

@@ -25,8 +25,10 @@ _FIFTHS_UP = (0, 2, 4, -1, 1, 3)
 _IS_MINOR = (False, True, True, False, False, True)
 _TONICS = {"major": 0, "minor": 5}
 _NAMES = [letter + sign for sign in ("b", "", "#") for letter in "FCGDAEB"]
-_MAJOR_SHARE = 0.01  # of the major songs' changes, lent to the few minor ones
-_MELODY_WEIGHT = 1.6
+_MAJOR_SHARE = 0.04  # of the major songs' changes, lent to the few minor ones
+_MELODY_WEIGHT = 1.4
+_RELATIVE_MAJOR = 0.9  # nats against its chord in a minor song, which would drift there
+_RESTLESS = 2.0  # nats against keeping a chord over a bar line: the likeliest path would seldom change
 
 
 def triad(key: Key, state: int | None = None) -> str:
@@ -92,11 +94,13 @@ class Harmonizer:
         count, tonic = round((end - start) / span), _TONICS[key.mode]
         tones = self.tones / self.tones.sum(1, keepdims=True)
         fits = _MELODY_WEIGHT * _heard(notes, key, meter, start, count) @ np.log(tones).T
-        fits[0, tonic] += 2
+        fits[0, tonic] += 5
+        fits[:, 0] -= _RELATIVE_MAJOR * (key.mode == "minor")
         if closes:
             fits[int((notes[-1].start - start) // span) :, tonic] += 100
         changes = self.changes[1] + _MAJOR_SHARE * self.changes[0] if key.mode == "minor" else self.changes[0]
         moves = np.log(changes / changes.sum(-1, keepdims=True))
+        moves[0] -= _RESTLESS * np.eye(len(_ROOTS))
         best, choices = fits[0], []
         for at in range(1, count):
             paths = best[:, None] + moves[int(at % parts > 0)]

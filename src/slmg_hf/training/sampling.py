@@ -5,11 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
+from slmg_hf.errors import SlmgError
+
 _POOL = 50  # batches that are sorted by length together
 
 
 def batches_by_length(lengths: Sequence[int], size: int, seed: int) -> Callable[[int], list[int]]:
     """A function from a step to its examples. Each epoch has them all, in batches that need little padding."""
+    if not lengths:
+        raise SlmgError("there is nothing to train on")
     sizes = np.asarray(lengths)
     per_epoch = -(-len(sizes) // size)
 
