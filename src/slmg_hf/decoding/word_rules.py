@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,7 @@ _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
 _RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 7.0, 60.0, -1.5, 4.0
 _COMMON, _MANY_RHYMES = 1500, 8  # a word is easy to rhyme if so many of the commonest words rhyme with it
 _WORN_RANK, _WORN = 150, 0.6  # content words commoner than that rank lose so much for each factor of e
+_CONJUNCTIONS = ("and", "but", "or", "'cause", "cause", "because", "so", "that", "of", "to")  # open no song
 _LONGEST = 6  # syllables of a word whose stress is weighed
 
 
@@ -48,6 +50,7 @@ class WordRules:
             for word, each in zip(words, stresses, strict=True)
         ]
         self._endings = np.array(endings, np.float32)
+        self.ending = lru_cache(64)(self._ending)
         is_strong = self._endings == 0
         sounds = np.unique(rhymes, return_inverse=True)[1]
         partners = np.bincount(sounds[:_COMMON], is_strong[:_COMMON], len(words))[sounds] * is_strong
@@ -74,7 +77,7 @@ class WordRules:
             if first == history[-1]:
                 loops = (at > 0 and history[at - 1] == history[-2]) or at == len(history) - 3
                 changes[second] = changes.get(second, 0) + (-np.inf if loops else _REPEATED_PAIR)
-        changes |= dict.fromkeys(history[-1:], -np.inf)
+        changes |= dict.fromkeys(history[-1:] or _CONJUNCTIONS, -np.inf)
         if not explicit:
             changes |= {
                 word: -np.inf for word in self._phrase_ends if ends_unwanted_phrase([*history[-3:], word])
@@ -84,13 +87,16 @@ class WordRules:
                 scores[self.ids[word]] += change
         return scores
 
-    def ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool, is_answered: bool) -> np.ndarray:
+    def _ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool, is_answered: bool) -> np.ndarray:
         """For the last word of a line. `rhyme` is 0 if it answers none, and a later line may answer it."""
         scores = self._endings + self._hard_to_rhyme * is_answered
         if rhyme:
             scores += np.where(self.rhymes == rhyme, self._endings, -_ASKED_RHYME if must_rhyme else -_RHYME)
-            if rhyming_word in self.ids:
-                scores[self.ids[rhyming_word]] = -np.inf
+            letters = rhyming_word.replace("'", "")
+            for word in np.flatnonzero(self.rhymes == rhyme) if letters else ():
+                shorter, longer = sorted([letters, self.words[word].replace("'", "")], key=len)
+                if shorter == longer or (len(shorter) > 3 and longer.endswith(shorter)):  # night, tonight
+                    scores[word] = -np.inf
         return scores
 
     def on_beats(self, wanted: Sequence[float]) -> np.ndarray:

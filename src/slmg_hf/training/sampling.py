@@ -11,7 +11,7 @@ _POOL = 50  # batches that are sorted by length together
 
 
 def batches_by_length(lengths: Sequence[int], size: int, seed: int) -> Callable[[int], list[int]]:
-    """A function from a step to its examples. Each epoch has them all, in batches that need little padding."""
+    """A function from a step to its examples. Each epoch has them all, in batches of even lengths."""
     if not lengths:
         raise SlmgError("there is nothing to train on")
     sizes = np.asarray(lengths)
