@@ -82,6 +82,12 @@ def test_without_the_lyricist_the_page_says_so(monkeypatch):
     assert not page.analytics_enabled
 
 
+def test_the_sliders_accept_a_models_own_settings(studio, monkeypatch):
+    monkeypatch.setattr(studio.write.model.generation_config, "b3", 40, raising=False)
+    sliders = [each for each in build_page(studio).blocks.values() if each.get_block_name() == "slider"]
+    assert 40 in [slider.preprocess(slider.value) for slider in sliders]
+
+
 def test_old_uploads_are_swept_away(tmp_path):
     for name in ("old", "new"):
         (tmp_path / name).mkdir()

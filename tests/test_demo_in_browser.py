@@ -20,7 +20,7 @@ from playwright.sync_api import expect, sync_playwright
 from slmg_hf import Note, Song, read_songs
 from slmg_hf.render import audio
 
-PATIENCE = 120_000  # milliseconds: the first song may download the voice
+PATIENCE = 60_000  # milliseconds: the first song may download the voice
 TUNE = Song([Note("", 60 + 2 * (at % 3), at, 1, at) for at in range(8)], title="Mine")
 expect.set_options(timeout=PATIENCE)
 

@@ -53,6 +53,11 @@ def _typed(label: str, unset: str) -> gr.Textbox:
     return gr.Textbox("", label=label, placeholder=unset, max_lines=1, min_width=130)
 
 
+def _slider(low: float, high: float, usual: float, step: float, label: str) -> gr.Slider:
+    """The range widens to hold the model's own setting, which Gradio would otherwise refuse."""
+    return gr.Slider(min(low, usual), max(high, usual), usual, step=step, label=label)
+
+
 def settings(write: SongPipeline, lines: bool = False, form: bool = False, tune: bool = True) -> Fields:
     """Folded away. `tune` says whether the task writes a tune from nothing."""
     fields: Fields = {}
@@ -76,11 +81,11 @@ def settings(write: SongPipeline, lines: bool = False, form: bool = False, tune:
         _, usual = split_options({}, write.model.generation_config.to_diff_dict())
         with gr.Accordion("Search", open=False):
             fields |= {
-                "strength": gr.Slider(0, 20, usual.strength, step=0.5, label="Pull of the mood"),
-                "temperature": gr.Slider(0.2, 2, usual.temperature, step=0.05, label="Temperature"),
-                "b1": gr.Slider(1, 8, usual.b1, step=1, label="Syllables a beam offers (b1)"),
-                "b2": gr.Slider(1, 6, usual.b2, step=1, label="Notes for each syllable (b2)"),
-                "b3": gr.Slider(1, 12, usual.b3, step=1, label="Beams (b3)"),
+                "strength": _slider(0, 100, usual.strength, 0.5, "Pull of the mood"),
+                "temperature": _slider(0.2, 2, usual.temperature, 0.05, "Temperature"),
+                "b1": _slider(1, 8, usual.b1, 1, "Syllables a beam offers (b1)"),
+                "b2": _slider(1, 6, usual.b2, 1, "Notes for each syllable (b2)"),
+                "b3": _slider(1, 12, usual.b3, 1, "Beams (b3)"),
                 "thesis_rule": gr.Checkbox(usual.thesis_rule, label="Rank by the classifier alone"),
             }
     return fields

@@ -88,7 +88,9 @@ class _Page:
         }
         gr.on(starts, run, api_name=task.__name__, **wiring)
         for example, values in (examples or {}).items():
-            fill = partial(dict, {fields[name]: value for name, value in values.items()})
+            fill: Callable[[], Fields] = partial(
+                dict, {fields[name]: value for name, value in values.items()}
+            )
             filled = example.click(
                 fill,
                 None,
