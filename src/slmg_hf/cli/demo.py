@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     if args.port is not None:
         check_number("--port", args.port, 1, 65_535)
     if find_spec("gradio") is None:
-        raise SlmgError("the demo needs Gradio: pip install 'slmg-hf[demo]'")
+        raise SlmgError("the demo needs Gradio: install slmg-hf with its demo extra")
     from slmg_hf.app import serve
 
     quiet_loading()

@@ -13,7 +13,7 @@ from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
 MEMORY = 48  # words that the rules look back on
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
-_RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 7.0, 60.0, -1.5, 4.0
+_RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 12.0, 60.0, -1.5, 4.0
 _COMMON, _MANY_RHYMES = 1500, 8  # a word is easy to rhyme if so many of the commonest words rhyme with it
 _WORN_RANK, _WORN = 150, 0.6  # content words commoner than that rank lose so much for each factor of e
 _CONJUNCTIONS = ("and", "but", "or", "'cause", "cause", "because", "so", "that", "of", "to")  # open no song
@@ -93,7 +93,7 @@ class WordRules:
         if rhyme:
             scores += np.where(self.rhymes == rhyme, self._endings, -_ASKED_RHYME if must_rhyme else -_RHYME)
             letters = rhyming_word.replace("'", "")
-            for word in np.flatnonzero(self.rhymes == rhyme) if letters else ():
+            for word in np.flatnonzero((self.rhymes == rhyme) & bool(letters)):
                 shorter, longer = sorted([letters, self.words[word].replace("'", "")], key=len)
                 if shorter == longer or (len(shorter) > 3 and longer.endswith(shorter)):  # night, tonight
                     scores[word] = -np.inf

@@ -27,7 +27,6 @@ __all__ = [
     "read_songs",
     "to_bytes",
     "to_pretty_midi",
-    "write_song",
 ]
 
 # For each extension: its module, and the function there that writes it.
@@ -103,14 +102,6 @@ def to_bytes(song: Song, format: str) -> bytes:
     """The file for the extension `format`, such as "mid"."""
     module, writer = _FORMATS[check_writable(format)]
     return getattr(import_module(f"{__name__}.{module}"), writer)(song)
-
-
-def write_song(song: Song, path: str | PathLike[str]) -> None:
-    """Write the file whole, or not at all."""
-    extension = check_writable(Path(path))
-    with naming(Path(path)):
-        data = to_bytes(song, extension)
-    write_file(Path(path), data)
 
 
 def to_pretty_midi(song: Song) -> pretty_midi.PrettyMIDI:

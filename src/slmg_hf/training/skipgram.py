@@ -16,7 +16,7 @@ def start_from_skipgram(
     try:
         from gensim.models import Word2Vec
     except ImportError as error:
-        raise SlmgError("training from scratch needs gensim: pip install 'slmg-hf[train]'") from error
+        raise SlmgError("training from scratch needs gensim: install slmg-hf with its train extra") from error
 
     vectors = Word2Vec(
         [[str(number) for number in sequence] for sequence in sequences],
