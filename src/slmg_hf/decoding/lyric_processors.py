@@ -11,6 +11,7 @@ from slmg_hf.decoding.plan import NONE, Plan
 from slmg_hf.decoding.word_rules import WordRules
 
 _LONGEST_WORD = 12  # syllables
+_WORN = 0.3  # more than this bends the grammar
 
 
 def asked_words(plan: Plan) -> set[str]:
@@ -28,6 +29,8 @@ class RealWordsLogitsProcessor(LogitsProcessor):
         if rules:
             self.allowed = {
                 plan: rules.allowed(plan.request.explicit, asked_words(plan))
+                + _WORN * rules.worn
+                + rules.set_aside(plan.request.seed)
                 for plan in dict.fromkeys(beams.plans)
             }
 

@@ -15,8 +15,10 @@ MEMORY = 48  # words that the rules look back on
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
 _RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 12.0, 60.0, -1.5, 4.0
 _COMMON, _MANY_RHYMES = 1500, 8  # a word is easy to rhyme if so many of the commonest words rhyme with it
-_WORN_RANK, _WORN = 150, 0.6  # content words commoner than that rank lose so much for each factor of e
+_WORN_RANK, _STAPLES = 150, 100  # ranks of the words that most songs have
 _CONJUNCTIONS = ("and", "but", "or", "'cause", "cause", "because", "so", "that", "of", "to")  # open no song
+_SET_ASIDE = -12.0
+_GRAMMAR = FUNCTION_WORDS | CLINGING_WORDS | {"what", "this", "there", "then", "through"}
 _LONGEST = 6  # syllables of a word whose stress is weighed
 
 
@@ -37,8 +39,10 @@ class WordRules:
         self.words, self.rhymes, self.copy_filter = words, rhymes, copy_filter
         self.ids = {word: number for number, word in enumerate(words)}
         self.lengths = np.array([len(each) for each in stresses])
-        worn = _WORN * np.log(np.minimum(1, np.arange(20, len(words) + 20) / _WORN_RANK), dtype=np.float32)
-        self._worn = worn * np.array([word not in FUNCTION_WORDS for word in words])
+        worn = np.log(np.minimum(1, np.arange(20, len(words) + 20) / _WORN_RANK), dtype=np.float32)
+        self.worn = worn * np.array(
+            [word not in FUNCTION_WORDS for word in words]
+        )  # below 0 for the commonest
         self._codes = np.array([code(word) for word in words])
         self._accents = np.array(
             [[*accents(each), *[0] * _LONGEST][:_LONGEST] for each in stresses], np.float32
@@ -57,10 +61,20 @@ class WordRules:
         self._hard_to_rhyme = 1.5 * np.log(partners.clip(0.5, _MANY_RHYMES) / _MANY_RHYMES, dtype=np.float32)
 
     def allowed(self, explicit: bool, asked: Collection[str]) -> np.ndarray:
-        """Forbids slurs and profanity, unless asked for, and discourages the words of every song."""
-        scores = np.where(self._unwanted & (not explicit), -np.inf, self._worn).astype(np.float32)
+        """Forbids slurs and profanity, unless asked for."""
+        scores = np.where(self._unwanted & (not explicit), -np.inf, 0).astype(np.float32)
         scores[[self.ids[word] for word in asked if word in self.ids]] = 0
         return scores
+
+    def set_aside(self, seed: int) -> np.ndarray:
+        """Half of the commonest content words, for a song to do without, or every song would be about love."""
+        is_staple = [
+            len(word) > 3 and "'" not in word and word not in _GRAMMAR for word in self.words[:_STAPLES]
+        ]
+        chosen = np.random.default_rng([seed, _STAPLES]).random(len(is_staple)) < 0.55
+        return np.pad(_SET_ASIDE * (chosen & is_staple), (0, len(self.words) - len(chosen))).astype(
+            np.float32
+        )
 
     def after(self, history: Sequence[str], allowed: np.ndarray, explicit: bool) -> np.ndarray:
         """Forbids copying and loops, and discourages saying a thing twice."""

@@ -10,11 +10,13 @@ from slmg_hf.training.annotator import balanced_accuracy
 
 
 def classifier(bench: Bench) -> Table:
-    """Against the annotator, where that is over 95% sure, on the test songs."""
+    """Against the annotator, where that is over 95% sure, on the test songs. A row needs both labels."""
     model, table = bench.write.companions.classifier, {}
     for name in ("segments-20", "segments-50", "segments-100", "songs"):
         rows = [row for row in read_rows(bench.corpus, name, "test") if row["sentiment"]][: bench.limit]
         truth = [row["positive"] for row in rows]
+        if len({row["sentiment"] for row in rows}) < 2:
+            continue
         table[name] = {
             "Labelled": float(len(rows)),
             "Balanced accuracy, %": 100

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slmg_hf.errors import SlmgError
-from slmg_hf.files import decode_text, naming, write_file
+from slmg_hf.files import decode_text, naming
 from slmg_hf.formats.reading import MAX_FILE_BYTES, Reading, check_file_size
 from slmg_hf.song import Song
 

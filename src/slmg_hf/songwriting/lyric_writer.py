@@ -23,8 +23,9 @@ from slmg_hf.text.word import FUNCTION_WORDS, STRESSED
 
 _CONTEXT_LINES = 24
 _SUBJECT = 2.5  # nats for a word of the subject
+_WORN = 0.6
 _UNSUNG_RANK = 30_000  # for a word that no training song has
-_GUIDANCE = 0.5  # of the search's strength: the lyricist's own grasp of a mood does the rest
+_GUIDANCE = 5 / 12  # of the search's strength: the lyricist's own grasp of a mood does the rest
 
 
 def _plain(line: Line | None) -> tuple[str, ...]:
@@ -77,6 +78,7 @@ class LyricWriter:
         allowed = rules.allowed(
             request.explicit, [word for line in outline.lines for word in _plain(line.given)]
         )
+        allowed += _WORN * rules.worn
         allowed[
             [rules.ids[word] for word in subject if word in rules.ids and word not in FUNCTION_WORDS]
         ] += _SUBJECT
