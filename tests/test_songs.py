@@ -125,9 +125,10 @@ def test_words_are_real_and_do_not_loop_or_dangle(many):
         assert not {plain_words(line)[-1] for line in song.lyrics.split("\n")} & CLINGING_WORDS
 
 
-def test_the_second_and_fourth_lines_mostly_rhyme(many):
-    ends = [[read_word(line[-1]) for line in song.words] for song in many["positive"] + many["negative"]]
-    assert fmean(each[1].rhyme == each[3].rhyme and each[1].plain != each[3].plain for each in ends) > 0.7
+def test_a_rhyme_scheme_holds(write):
+    ends = [[read_word(line[-1]) for line in song.words] for song in write(rhyme="ABAB", seed=0, count=8)]
+    pairs = [(each[at], each[at + 2]) for each in ends for at in (0, 1)]
+    assert fmean(one.rhyme == other.rhyme and one.plain != other.plain for one, other in pairs) > 0.85
 
 
 def test_melodies_keep_to_one_key_and_a_singable_range(many):

@@ -8,10 +8,10 @@ from transformers import LogitsProcessor
 from slmg_hf.decoding.beams import RHYME, WORD, Beams
 from slmg_hf.decoding.lexicon import Lexicon
 from slmg_hf.decoding.plan import NONE, Plan
-from slmg_hf.decoding.word_rules import WordRules
+from slmg_hf.decoding.word_rules import ASKED_RHYME, WordRules
 
 _LONGEST_WORD = 12  # syllables
-_WORN = 0.3  # more than this bends the grammar
+_WORN, _USUAL_RHYME = 0.3, 2.0  # more of either bends the grammar
 
 
 def asked_words(plan: Plan) -> set[str]:
@@ -50,7 +50,10 @@ class RealWordsLogitsProcessor(LogitsProcessor):
                 else beams.history[row, slot["rhymes_with"], [RHYME, WORD]]
             )
             ending = rules.ending(
-                rhyme, rules.words[word], plan.request.rhyme is not None, slot["is_answered"]
+                rhyme,
+                rules.words[word],
+                ASKED_RHYME if plan.request.rhyme else _USUAL_RHYME,
+                slot["is_answered"],
             )
             scores = np.where(lengths < room, scores, np.where(lengths == room, scores + ending, -np.inf))
         return scores

@@ -87,9 +87,12 @@ def line_slots(
 
 
 def _echo(slots: np.ndarray, phrase: _Phrase, model: _Phrase, rhythm: float, pitch: float) -> None:
-    recalling = slots[phrase.first : phrase.first + phrase.length]
-    recalling["echo"] = model.first + np.linspace(0, model.length - 1, phrase.length).round()
-    recalling["echo_rhythm"] = rhythm * (1 if phrase.length == model.length else 0.4)
+    """Phrases of different lengths start alike and end alike, and make up the difference between."""
+    recalling, places = slots[phrase.first : phrase.first + phrase.length], np.arange(phrase.length)
+    head = max(1, min(phrase.length, model.length) - 2)
+    from_the_end = np.maximum(head - 1, places + model.length - phrase.length)
+    recalling["echo"] = model.first + np.where(places < head, places, from_the_end)
+    recalling["echo_rhythm"] = rhythm * np.where((places < head) | (phrase.length == model.length), 1, 0.4)
     recalling["echo_pitch"] = pitch
     if pitch > 2:
         recalling["middle"] = slots["middle"][recalling["echo"]]

@@ -13,7 +13,8 @@ from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
 MEMORY = 48  # words that the rules look back on
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
-_RHYME, _ASKED_RHYME, _WEAK_ENDING, _WRONG_STRESS = 12.0, 60.0, -1.5, 4.0
+ASKED_RHYME = 60.0  # nats against a word that breaks a scheme that the user gave
+_WEAK_ENDING, _WRONG_STRESS = -1.5, 4.0
 _COMMON, _MANY_RHYMES = 1500, 8  # a word is easy to rhyme if so many of the commonest words rhyme with it
 _WORN_RANK, _STAPLES = 150, 100  # ranks of the words that most songs have
 _CONJUNCTIONS = ("and", "but", "or", "'cause", "cause", "because", "so", "that", "of", "to")  # open no song
@@ -67,7 +68,7 @@ class WordRules:
         return scores
 
     def set_aside(self, seed: int) -> np.ndarray:
-        """Half of the commonest content words, for a song to do without, or every song would be about love."""
+        """Half the commonest content words, for a song to do without, or all would be about love."""
         is_staple = [
             len(word) > 3 and "'" not in word and word not in _GRAMMAR for word in self.words[:_STAPLES]
         ]
@@ -101,11 +102,11 @@ class WordRules:
                 scores[self.ids[word]] += change
         return scores
 
-    def _ending(self, rhyme: int, rhyming_word: str, must_rhyme: bool, is_answered: bool) -> np.ndarray:
+    def _ending(self, rhyme: int, rhyming_word: str, insistence: float, is_answered: bool) -> np.ndarray:
         """For the last word of a line. `rhyme` is 0 if it answers none, and a later line may answer it."""
         scores = self._endings + self._hard_to_rhyme * is_answered
         if rhyme:
-            scores += np.where(self.rhymes == rhyme, self._endings, -_ASKED_RHYME if must_rhyme else -_RHYME)
+            scores += np.where(self.rhymes == rhyme, self._endings, -insistence)
             letters = rhyming_word.replace("'", "")
             for word in np.flatnonzero((self.rhymes == rhyme) & bool(letters)):
                 shorter, longer = sorted([letters, self.words[word].replace("'", "")], key=len)

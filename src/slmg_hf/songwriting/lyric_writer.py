@@ -12,7 +12,7 @@ from slmg_hf.decoding.assembly import written_on
 from slmg_hf.decoding.line_search import LineGoal, LineSearch, Vocabulary
 from slmg_hf.decoding.outline import Outline, Verse
 from slmg_hf.decoding.request import Request, SearchSettings
-from slmg_hf.decoding.word_rules import WordRules
+from slmg_hf.decoding.word_rules import ASKED_RHYME, WordRules
 from slmg_hf.models.companions import Companions
 from slmg_hf.models.guidance import SentimentLogitsProcessor
 from slmg_hf.models.lyricist import SlmgLyricist, as_text, heading
@@ -23,7 +23,7 @@ from slmg_hf.text.word import FUNCTION_WORDS, STRESSED
 
 _CONTEXT_LINES = 24
 _SUBJECT = 2.5  # nats for a word of the subject
-_WORN = 0.6
+_WORN, _USUAL_RHYME = 0.6, 12.0
 _UNSUNG_RANK = 30_000  # for a word that no training song has
 _GUIDANCE = 5 / 12  # of the search's strength: the lyricist's own grasp of a mood does the rest
 
@@ -67,7 +67,9 @@ class LyricWriter:
             range(verse.free, verse.free + 1) if is_exact else range(max(1, verse.free - 1), verse.free + 3)
         )
         rhyme = rhyme_id(read_word(answers).rhyme) if answers else 0
-        ending = self.vocabulary.rules.ending(rhyme, answers, request.rhyme is not None, verse.is_answered)
+        ending = self.vocabulary.rules.ending(
+            rhyme, answers, ASKED_RHYME if request.rhyme else _USUAL_RHYME, verse.is_answered
+        )
         accents = verse.accents[verse.length - verse.free :]
         return LineGoal(history, lengths, verse.free, allowed, ending, request.explicit, accents)
 
