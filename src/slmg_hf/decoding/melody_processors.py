@@ -157,7 +157,7 @@ class CadenceLogitsProcessor(_Rule):
         degrees = np.array([(_PITCHES + plan.style.home - plan.style.key.tonic) % 12 for plan in beams.plans])
         restful = np.isin(degrees, (0, 2, 4, 7))  # a minor third would sound like the relative major's tonic
         self.endings = np.stack(
-            [0 * degrees, -1.5 * ~restful - 0.5 * (degrees == 0), -4.0 * ~restful, _NEVER * (degrees > 0)]
+            [0 * degrees, -1.5 * ~restful - 0.5 * (degrees == 0), -4.0 * ~restful, 3 * _NEVER * (degrees > 0)]
         )
         self.approach = -2.5 * ~np.isin(degrees, (2, 3, 4, 10, 11)) + 0.5 * (degrees == 2)
 

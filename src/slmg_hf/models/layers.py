@@ -7,7 +7,18 @@ from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, gelu, scaled_dot_product_attention
+from torch.nn.functional import dropout, gelu, linear, scaled_dot_product_attention
+
+_FEW_ROWS, _LARGE = 64, 50_000
+
+
+def project(x: Tensor, weight: Tensor) -> Tensor:
+    """`linear`. BLAS may give a product with few rows to one thread, so that is done in two halves."""
+    outputs, inputs = weight.shape
+    if x.numel() > _FEW_ROWS * inputs or outputs % 2 or weight.numel() < _LARGE:
+        return linear(x, weight)
+    halves = torch.bmm(x.reshape(1, -1, inputs).expand(2, -1, -1), weight.view(2, -1, inputs).mT)
+    return halves.transpose(0, 1).reshape(*x.shape[:-1], outputs)
 
 
 class Cache:
@@ -60,13 +71,13 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, source: Tensor, bias: Tensor, cache: Cache | None) -> Tensor:
         rows, length, width = x.shape
-        pairs = self.key_value(source)
+        pairs = project(source, self.key_value.weight)
         if cache is not None:
             pairs = cache.extend(self, pairs)
         keys, values = pairs.view(rows, -1, 2, self.heads, width // self.heads).permute(2, 0, 3, 1, 4)
-        queries = self.query(x).view(rows, length, self.heads, -1).transpose(1, 2)
+        queries = project(x, self.query.weight).view(rows, length, self.heads, -1).transpose(1, 2)
         mixed = scaled_dot_product_attention(queries, keys, values, bias)
-        return self.out(mixed.transpose(1, 2).reshape(rows, length, width))
+        return project(mixed.transpose(1, 2).reshape(rows, length, width), self.out.weight)
 
 
 class Block(nn.Module):
@@ -88,7 +99,7 @@ class Block(nn.Module):
         x = x + self._dropped(self.attention(normed, normed, bias, cache))
         if memory is not None:
             x = x + self._dropped(self.memory(self.memory_norm(x), memory, bias, cache))
-        return x + self._dropped(self.down(gelu(self.up(self.feed_norm(x)))))
+        return x + self._dropped(project(gelu(project(self.feed_norm(x), self.up.weight)), self.down.weight))
 
 
 class Stack(nn.Module):

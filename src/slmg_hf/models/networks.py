@@ -9,7 +9,7 @@ from torch.nn.functional import gelu, linear
 
 from slmg_hf.decoding.plan import LONGEST_COUNTDOWN, MOODS
 from slmg_hf.models.configuration import SlmgClassifierConfig, SlmgConfig
-from slmg_hf.models.layers import Cache, Stack
+from slmg_hf.models.layers import Cache, Stack, project
 from slmg_hf.models.tokenization import NOTE_TOKENS
 from slmg_hf.music.key import MODES
 from slmg_hf.music.steps import BAR_PLACES, PITCHES, SPANS
@@ -67,7 +67,9 @@ class LyricEncoder(nn.Module):
         return self.stack(x, cache=cache)
 
     def syllable_logits(self, states: Tensor) -> Tensor:
-        return linear(states, self.syllables.weight, self.priors.weight[:, 0])
+        odd = len(self.syllables.weight) % 2  # `project` is quickest with an even number
+        parts = [linear(states, self.syllables.weight[:odd]), project(states, self.syllables.weight[odd:])]
+        return torch.cat(parts, -1) + self.priors.weight[:, 0]
 
     def line_end_logits(self, states: Tensor, next_tokens: Tensor) -> Tensor:
         """The log-odds that the next syllable ends its line."""
