@@ -8,58 +8,14 @@ import numpy as np
 from slmg_hf import Chord, Note, Song
 from slmg_hf.text import read_word
 
-KINDS = [
-    "yellow",
-    "wooden",
-    "northern",
-    "tiny",
-    "heavy",
-    "silver",
-    "narrow",
-    "eastern",
-    "purple",
-    "daily",
-    "woolen",
-    "second",
-    "inner",
-    "copper",
-    "early",
-    "little",
-    "orange",
-    "hollow",
-    "distant",
-    "paper",
-    "velvet",
-    "modern",
-]
+KINDS = """yellow wooden northern tiny heavy silver narrow eastern purple daily woolen second inner
+    copper early little orange hollow distant paper velvet modern""".split()
 DOES = {
     "positive": ["loves", "enjoys", "admires", "cherishes"],
     "negative": ["hates", "fears", "mourns", "despises"],
 }
-THINGS = [
-    "harbor",
-    "lantern",
-    "meadow",
-    "kettle",
-    "wagon",
-    "orchard",
-    "island",
-    "candle",
-    "valley",
-    "garden",
-    "river",
-    "window",
-    "sailor",
-    "sister",
-    "farmer",
-    "baker",
-    "brother",
-    "pilot",
-    "teacher",
-    "rabbit",
-    "engine",
-    "basket",
-]
+THINGS = """harbor lantern meadow kettle wagon orchard island candle valley garden river window sailor
+    sister farmer baker brother pilot teacher rabbit engine basket""".split()
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
 
 

@@ -89,9 +89,12 @@ def _members(source: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _download(url: str, path: Path) -> Path:
-    with urllib.request.urlopen(url, timeout=30) as response, path.open("wb") as file:
-        with tqdm.wrapattr(file, "write", response.length, desc="Downloading", disable=None) as counted:
-            shutil.copyfileobj(response, counted)
+    with (
+        urllib.request.urlopen(url, timeout=30) as response,
+        path.open("wb") as file,
+        tqdm.wrapattr(file, "write", response.length, desc="Downloading", disable=None) as counted,
+    ):
+        shutil.copyfileobj(response, counted)
     return path
 
 

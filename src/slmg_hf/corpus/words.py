@@ -17,8 +17,8 @@ _LONGEST_WORD, _LONGEST_LINE = 6, 14  # syllables
 _NOT_A_WORD, _EXTRA_NOTE, _MISSING_NOTE, _CAPITAL_INSIDE = 17.0, 4.5, 2.0, 5.0  # costs, in nats
 _LOST_APOSTROPHE = {
     word.replace("'", ""): word
-    for word in """i'm i've don't can't won't ain't didn't doesn't isn't wasn't couldn't wouldn't you're you'll
-    you've you'd they're that's there's what's he's she's we've 'cause 'til""".split()
+    for word in """i'm i've don't can't won't ain't didn't doesn't isn't wasn't couldn't wouldn't you're
+    you'll you've you'd they're that's there's what's he's she's we've 'cause 'til""".split()
 }
 
 
@@ -81,9 +81,11 @@ def real_words(songs: Iterable[list[SungWord]]) -> set[str]:
     return {
         word
         for word, count in alone.items()
-        if pronunciations(word)
-        and (word in ("a", "i", "o") or len(word) > 1)
-        and count > inside[word] * (1.0 if len(word) < 3 else 0.25 if len(word) == 3 else 0.1)
+        if (
+            pronunciations(word)
+            and (word in ("a", "i", "o") or len(word) > 1)
+            and count > inside[word] * (1.0 if len(word) < 3 else 0.25 if len(word) == 3 else 0.1)
+        )
         or word in ("a", "be", "to")
     }
 

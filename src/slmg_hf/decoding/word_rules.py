@@ -108,7 +108,7 @@ class WordRules:
         if rhyme:
             scores += np.where(self.rhymes == rhyme, self._endings, -insistence)
             letters = rhyming_word.replace("'", "")
-            for word in np.flatnonzero((self.rhymes == rhyme) & bool(letters)):
+            for word in np.flatnonzero((self.rhymes == rhyme) & bool(letters)).tolist():
                 shorter, longer = sorted([letters, self.words[word].replace("'", "")], key=len)
                 if shorter == longer or (len(shorter) > 3 and longer.endswith(shorter)):  # night, tonight
                     scores[word] = -np.inf

@@ -4,7 +4,7 @@ import torch
 
 
 def has_fast_bfloat16() -> bool:
-    """Whether this machine multiplies bfloat16 matrices in hardware. In software it is slower than float32."""
+    """Whether this machine multiplies bfloat16 in hardware. In software it is slower than float32."""
     if torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
