@@ -194,6 +194,12 @@ def test_the_copy_filter_never_misses():
     assert not len(known.refused_words(["these", "seven", "words", "are", "in", "no", "lyric"]))
 
 
+def test_the_copy_filter_seldom_refuses_an_unrelated_tune(write):
+    rng, known = random.Random(0), write.companions.copy_filter
+    tunes = [[rng.randrange(55, 75) for _ in range(NOTE_RUN)] for _ in range(2000)]
+    assert sum(code(step) in known.refused_intervals(tune) for tune in tunes for step in (-2, 0, 2)) < 6
+
+
 def test_a_seed_gives_its_song_again_and_others_differ(write, many):
     song = many["positive"][3]
     assert song.origin == {

@@ -24,7 +24,7 @@ def code(symbol: str | int) -> int:
 
 
 def _opening(symbols: Sequence[str | int]) -> int:
-    return zlib.crc32(" ".join(map(str, symbols)).encode()) & ~_LAST
+    return zlib.crc32(" ".join(map(str, symbols)).encode())
 
 
 def _intervals(pitches: Sequence[int]) -> list[int]:
@@ -46,17 +46,18 @@ def _word_runs(song: Song) -> Iterator[Sequence[str]]:
 
 
 def _with(keys: np.ndarray, runs: Iterable[Sequence[str | int]]) -> np.ndarray:
-    return np.union1d(keys, np.array([_opening(run[:-1]) | code(run[-1]) for run in runs], np.uint32))
+    return np.union1d(keys, np.array([_opening(run[:-1]) ^ code(run[-1]) for run in runs], np.uint32))
 
 
 def _endings(keys: np.ndarray, symbols: Sequence[str | int]) -> np.ndarray:
     opening = np.uint32(_opening(symbols))
-    return keys[keys.searchsorted(opening) : keys.searchsorted(opening | _LAST, "right")] & _LAST
+    lowest, highest = opening & ~np.uint32(_LAST), opening | np.uint32(_LAST)
+    return keys[keys.searchsorted(lowest) : keys.searchsorted(highest, "right")] ^ opening
 
 
 @dataclass(frozen=True)
 class CopyFilter:
-    """A run is a sorted 32-bit key: a hash of its opening, then the `code` of its last word or interval.
+    """A run is a sorted 32-bit key: a hash of its opening, XOR the `code` of its last word or interval.
 
     It never misses a run. With a million runs it also refuses about one innocent choice in 4,000.
     """
