@@ -1,6 +1,6 @@
 """Compare our reading of folders of .mxl and .abc files with that of music21 and abc2midi.
 
-    python scripts/check_readers.py openewld/ openhymnal/ --cache /tmp/references
+    python scripts/check_readers.py openewld/ openhymnal/ --cache references
 
 docs/notation.md says what must agree.
 """
