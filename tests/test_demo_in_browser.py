@@ -165,7 +165,8 @@ def test_my_lyric_from_the_keyboard_stays_text(page):
     expect(shown(page, "audio")).to_have_count(1)
     expect(shown(page, ".song h2")).to_have_text(typed)
     expect(shown(page, ".lyric")).to_contain_text("<script>")
-    expect(shown(page, ".score svg[role=img]")).to_contain_text("<script>")
+    syllables = shown(page, ".score svg[role=img]").locator(".syl")  # a tempo mark may come between two
+    assert "<script>" in "".join(syllables.all_text_contents())
     assert page.locator(".song script").count() == 0
 
 
