@@ -14,6 +14,7 @@ from slmg_hf.text.tokens import JOIN_MARK, ends_word, is_stressed, rhyme_id, wor
 PAD, BOS, HOLD, UNKNOWN = "[PAD]", "[BOS]", "[HOLD]", "[UNK]"  # HOLD is a further note on one syllable
 SPECIAL_TOKENS = (PAD, BOS, HOLD, UNKNOWN, UNKNOWN + JOIN_MARK)
 PAD_ID, BOS_ID, HOLD_ID, UNKNOWN_ID, UNKNOWN_OPEN_ID = range(len(SPECIAL_TOKENS))
+LONGEST_WORD = 12  # syllables
 NO_STRESS, WEAK, STRONG = range(3)  # stress ids; the first is for a note without a known syllable
 
 
@@ -49,6 +50,7 @@ class Lexicon:
         self.rhymes = np.array([0, *(rhyme_id(entry[0]) for entry in words.values())])
         self.lengths = np.array([len(spelling) for spelling in self.spellings])
         self.closes = [ends_word(token) for token in tokens]
+        self._branches: dict[tuple[int, ...], Branches] = {}
         self._spelt = {spelling: number for number, spelling in enumerate(self.spellings)}
 
     def extended(self, words: Sequence[Word]) -> Lexicon:
@@ -93,10 +95,6 @@ class Lexicon:
             for length in range(len(spelling)):
                 words.setdefault(spelling[:length], []).append(number)
         return words
-
-    @cached_property
-    def _branches(self) -> dict[tuple[int, ...], Branches]:
-        return {}
 
     def branches(self, begun: tuple[int, ...]) -> Branches:
         if begun not in self._branches:

@@ -6,11 +6,10 @@ from torch import Tensor
 from transformers import LogitsProcessor
 
 from slmg_hf.decoding.beams import RHYME, WORD, Beams
-from slmg_hf.decoding.lexicon import Lexicon
+from slmg_hf.decoding.lexicon import LONGEST_WORD, Lexicon
 from slmg_hf.decoding.plan import NONE, Plan
 from slmg_hf.decoding.word_rules import ASKED_RHYME, WordRules
 
-_LONGEST_WORD = 12  # syllables
 _WORN, _USUAL_RHYME = 0.3, 2.0  # more of either bends the grammar
 
 
@@ -43,7 +42,7 @@ class RealWordsLogitsProcessor(LogitsProcessor):
         scores = rules.after(beams.words[row], self.allowed[plan], plan.request.explicit)
         if (accents := plan.slots["accent"][beams.at - begun :][:room]).any():
             scores += rules.on_beats(accents.tolist())
-        if room <= _LONGEST_WORD:
+        if room <= LONGEST_WORD:
             rhyme, word = (
                 (slot["rhyme"], 0)
                 if slot["rhymes_with"] == NONE
@@ -61,7 +60,7 @@ class RealWordsLogitsProcessor(LogitsProcessor):
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         changes = np.full(scores.shape, -np.inf, np.float32)
         for row, (tokens, given) in enumerate(
-            zip(input_ids[:, -_LONGEST_WORD:].tolist(), self.beams.given, strict=True)
+            zip(input_ids[:, -LONGEST_WORD:].tolist(), self.beams.given, strict=True)
         ):
             begun = self.lexicon.begun(tokens)
             words, starts, following = self.lexicon.branches(begun)

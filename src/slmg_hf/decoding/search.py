@@ -18,7 +18,7 @@ from tqdm import tqdm
 from transformers import LogitsProcessor
 
 from slmg_hf.decoding.beams import GAP, GAPS, ONSET, PITCH, REST, RHYME, TOKEN, WORD, Beams, Draft
-from slmg_hf.decoding.lexicon import BOS_ID, STRONG, WEAK, Lexicon, Syllable
+from slmg_hf.decoding.lexicon import BOS_ID, LONGEST_WORD, STRONG, WEAK, Lexicon, Syllable
 from slmg_hf.decoding.lyric_processors import RealWordsLogitsProcessor
 from slmg_hf.decoding.melody_processors import note_processors
 from slmg_hf.decoding.plan import LONGEST_COUNTDOWN, MOODS, NONE, Plan
@@ -112,7 +112,9 @@ class SentimentalBeamSearch:
                 each.append([syllable] * len(offered))
                 scores[row], scores[row, 0] = -np.inf, 0
             else:
-                begun = lexicon.begun(beams.history[row, max(0, beams.at - 12) : beams.at, TOKEN].tolist())
+                begun = lexicon.begun(
+                    beams.history[row, max(0, beams.at - LONGEST_WORD) : beams.at, TOKEN].tolist()
+                )
                 each.append([lexicon.syllable(begun, token) for token in offered])
         columns = np.array([[(*one[:4], not lexicon.closes[one.token]) for one in row] for row in each])
         return _Syllables(each, *columns.transpose(2, 0, 1), scores)  # type: ignore[call-arg]
