@@ -75,6 +75,18 @@ def test_new_words_change_only_their_own_line_within_its_bars(seed):
     assert len(set(tune(new)) - set(tune(old))) <= 2 * abs(more) + 2
 
 
+@pytest.mark.parametrize("second", ["Remember the moon", "Again and again"])
+@pytest.mark.parametrize("rest", [1, 1.5, 2, 2.5])
+def test_neighbouring_lines_that_both_grow_share_the_rest_between_them(rest, second):
+    notes = [Note("la", 60, 1 + at / 4, 0.25, at, 0) for at in range(2)]
+    notes += [Note("la", 62, 1.5 + rest + at / 4, 0.25, 2 + at, 1) for at in range(2)]
+    song = Song(notes, meter=(12, 8))
+    edited = edit(song, lines={1: "Remember the moon", 2: second})
+    first, following = edited.lines
+    assert first[-1].end < following[0].start
+    assert edited.lyrics == f"Remember the moon\n{second}"
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_settings_change_only_themselves(seed):
     rng = Random(seed)

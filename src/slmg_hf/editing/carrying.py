@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-from slmg_hf.editing.fitting import LineSyllable, Room, fitted
+from slmg_hf.editing.fitting import LineSyllable, Leeway, fitted
 from slmg_hf.editing.lines import has_words
 from slmg_hf.editing.returns import Returns
 from slmg_hf.errors import SlmgError
@@ -95,7 +95,7 @@ def _with_words_of(own: Sequence[Note], tune: Sequence[Note], song: Song) -> lis
         if note.syllable
     ]
     lines = {note.word: note.line for note in own if note.syllable}
-    notes = fitted(tune, syllables, song, Room(max(0.0, tune[0].start - own[0].start), 0))
+    notes = fitted(tune, syllables, song, Leeway(max(0.0, tune[0].start - own[0].start), 0))
     joined = [
         replace(note, duration=after.start - note.start) if after.word == note.word else note
         for note, after in pairwise(notes)

@@ -5,15 +5,17 @@ its pitch). A note that starts no syllable continues the one before. The cheapes
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from slmg_hf.editing.lines import syllable_starts
+from slmg_hf.editing.lines import syllable_starts, with_lines
 from slmg_hf.errors import SlmgError
+from slmg_hf.files import naming
 from slmg_hf.music.rhythm import beat_strength, to_ticks
 from slmg_hf.song import TIME_TOLERANCE, Note, Song
 
@@ -45,7 +47,7 @@ class LineSyllable:
     note: int | None = None  # of the line, that it was sung on before the change
 
 
-class Room(NamedTuple):
+class Leeway(NamedTuple):
     """The quarter notes of silence before and after a line that its notes may take."""
 
     before: float
@@ -61,24 +63,49 @@ class _Start(NamedTuple):
     is_new: bool
 
 
-def room_of(song: Song, lines: Sequence[Sequence[Note]], at: int) -> Room:
-    """A line stays within its bars, and leaves a breath between itself and its neighbours."""
+def _leeway(song: Song, lines: Sequence[Sequence[Note]], at: int, rivals: Collection[int]) -> Leeway:
+    """A line stays within its bars, and leaves a breath between itself and its neighbours.
+
+    `rivals` are lines that are about to grow too, so only half of the rest beside one of them may be taken.
+    """
     start, end, bar = lines[at][0].start, lines[at][-1].end, song.bar_length
-    earliest = math.floor(start / bar + TIME_TOLERANCE) * bar
-    latest = math.ceil(end / bar - TIME_TOLERANCE) * bar
+    before = start - math.floor(start / bar + TIME_TOLERANCE) * bar
+    after = math.ceil(end / bar - TIME_TOLERANCE) * bar - end
     if at > 0:
-        earliest = max(earliest, lines[at - 1][-1].end + SIXTEENTH)
+        rest = start - lines[at - 1][-1].end - SIXTEENTH
+        before = min(before, rest / 2 if at - 1 in rivals else rest)
     if at + 1 < len(lines):
-        latest = min(latest, lines[at + 1][0].start - EIGHTH)
-    return Room(max(0.0, start - earliest), max(0.0, latest - end))
+        rest = lines[at + 1][0].start - end - EIGHTH
+        after = min(after, rest / 2 if at + 1 in rivals else rest)
+    return Leeway(max(0.0, before), max(0.0, after))
 
 
-def fitted(line: Sequence[Note], syllables: Sequence[LineSyllable], song: Song, room: Room) -> list[Note]:
+def with_fitted_lines(
+    song: Song, syllables: Mapping[int, Sequence[LineSyllable]], texts: Mapping[int, str]
+) -> Song:
+    """The song with other syllables and texts for some lines.
+
+    Lines with the same text get the same leeway, so that a chorus bends alike each time. Each text then
+    takes only what the texts before it have left of the rests.
+    """
+    lines, places = song.lines, defaultdict(list)
+    for at, text in texts.items():
+        places[text].append(at)
+    for alike in places.values():
+        befores, afters = zip(*(_leeway(song, lines, at, alike) for at in alike), strict=True)
+        leeway = Leeway(min(befores), min(afters))
+        for at in alike:
+            with naming(f"line {at + 1}"):
+                lines[at] = fitted(lines[at], syllables[at], song, leeway)
+    return with_lines(song, {at: lines[at] for at in texts}, texts)
+
+
+def fitted(line: Sequence[Note], syllables: Sequence[LineSyllable], song: Song, leeway: Leeway) -> list[Note]:
     """The line with these syllables. If it had as many, every note stays as it is."""
     old_starts = syllable_starts(line)
     if len(syllables) == len(old_starts):
         return with_syllables(line, dict(zip(old_starts, syllables, strict=True)))
-    starts = sorted(_starts(line, room))
+    starts = sorted(_starts(line, leeway))
     if len(starts) > _MOST_STARTS:
         raise SlmgError(f"is too long to bend: give it {len(old_starts)} syllables, not {len(syllables)}")
     if len(syllables) > len(starts):
@@ -103,8 +130,8 @@ def _sixteenths(start: float, end: float) -> list[float]:
     return [step * SIXTEENTH for step in range(first, last)]
 
 
-def _starts(line: Sequence[Note], room: Room) -> Iterator[_Start]:
-    silent_from = line[0].start - room.before
+def _starts(line: Sequence[Note], leeway: Leeway) -> Iterator[_Start]:
+    silent_from = line[0].start - leeway.before
     for at, note in enumerate(line):
         for time in _sixteenths(max(silent_from, note.start - 2 * QUARTER), note.start):
             yield _Start(time, note.start, at, True)
@@ -114,7 +141,7 @@ def _starts(line: Sequence[Note], room: Room) -> Iterator[_Start]:
             inside = [note.start + note.duration / 2]
         yield from (_Start(time, note.end, at, True) for time in inside)
         silent_from = note.end
-    latest = silent_from + min(room.after, 2 * QUARTER)
+    latest = silent_from + min(leeway.after, 2 * QUARTER)
     for time in _sixteenths(silent_from, latest):
         yield _Start(time, min(latest, time + QUARTER), len(line) - 1, True)
 

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from slmg_hf.editing.fitting import LineSyllable, Room, fitted, room_of
-from slmg_hf.editing.lines import line_texts, syllable_starts, with_lines
+from slmg_hf.editing.fitting import LineSyllable, with_fitted_lines
+from slmg_hf.editing.lines import line_texts, syllable_starts
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.song import Note, Song
@@ -27,28 +27,24 @@ class _Kept(NamedTuple):
 
 
 def reworded(song: Song, texts: Mapping[int, str]) -> Song:
-    """`texts` are by their lines, from 0. Lines that get the same words bend alike: a chorus stays one."""
+    """The song with typed texts for some lines, which count from 0."""
     lines, old_texts = song.lines, line_texts(song)
-    rooms: dict[str, list[Room]] = {}
-    for at, text in texts.items():
-        rooms.setdefault(text, []).append(room_of(song, lines, at))
-    notes, written = {}, {}
+    syllables, written = {}, {}
     for at, text in texts.items():
         with naming(f"line {at + 1}"):
             new = _one_line(text, song.say)
-            syllables = _syllables(lines[at], new.words, song.say, is_retyped=new.text == old_texts[at])
-            room = Room(*map(min, zip(*rooms[text], strict=True)))
-            notes[at], written[at] = fitted(lines[at], syllables, song, room), new.text
-    return with_lines(song, notes, written)
+            syllables[at] = _syllables(lines[at], new.words, song.say, is_retyped=new.text == old_texts[at])
+            written[at] = new.text
+    return with_fitted_lines(song, syllables, written)
 
 
 def with_written_lines(song: Song, written: Mapping[int, Line]) -> Song:
     """The song with lines that a lyricist has written for its notes, and so has divided already."""
-    lines, notes = song.lines, {}
-    for at, new in written.items():
-        syllables = [each for number, word in enumerate(new.words) for each in syllables_of(word, number)]
-        notes[at] = fitted(lines[at], syllables, song, room_of(song, lines, at))
-    return with_lines(song, notes, {at: new.text for at, new in written.items()})
+    syllables = {
+        at: [each for number, word in enumerate(line.words) for each in syllables_of(word, number)]
+        for at, line in written.items()
+    }
+    return with_fitted_lines(song, syllables, {at: line.text for at, line in written.items()})
 
 
 def syllables_of(word: Word, number: int) -> list[LineSyllable]:
