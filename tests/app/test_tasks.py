@@ -174,6 +174,21 @@ def test_the_large_lyricist_is_offered_if_it_can_be_had(no_songwriter, monkeypat
     assert not server.open_studio("slmg-lyricist").setup()["upgrade"]
 
 
+@pytest.mark.parametrize(("host", "is_offered"), [("127.0.0.1", True), (None, False), ("0.0.0.0", False)])
+def test_only_the_machines_own_user_is_offered_the_download(no_songwriter, monkeypatch, host, is_offered):
+    setups = []
+
+    def stop_before_listening(studio):
+        setups.append(studio.setup())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(base_models, "can_download_base", lambda name: True)
+    monkeypatch.setattr(server, "_warm_up", stop_before_listening)
+    with pytest.raises(KeyboardInterrupt):
+        server.serve(host=host)
+    assert [(bool(setup["upgrade"]), setup["notice"]) for setup in setups] == [(is_offered, "")]
+
+
 def test_a_port_that_cannot_exist_is_refused(slmg):
     code, _, message = slmg("demo", "--port", 70_000)
     assert (code, message) == (1, "slmg: --port must be a whole number from 1 to 65,535, not 70000\n")

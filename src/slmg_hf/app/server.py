@@ -19,20 +19,26 @@ from slmg_hf.errors import SlmgError
 from slmg_hf.render import score, singing
 from slmg_hf.song import VOICES
 
-_USUAL_PORT = 7860
+_THIS_MACHINE, _USUAL_PORT = "127.0.0.1", 7860
 _OTHER_PORT = (
     f"A browser keeps songs for one address, so any from port {_USUAL_PORT} will not be listed here."
 )
 
 
-def open_studio(model: str | None = None, device: str | None = None) -> Studio:
-    """A model that the user named is never swapped. The default is the best that can be had."""
+def open_studio(model: str | None = None, device: str | None = None, is_shared: bool = False) -> Studio:
+    """A model that the user named is never swapped. The default is the best that can be had.
+
+    The large lyricist fills the server's disk and memory, so a studio that `is_shared` offers it to nobody.
+    """
     name, notice = default_model() if model is None else (model, "")
     if notice := notice and sentence(notice):
         print(notice, file=sys.stderr)
+    write = pipeline(name, device=device)
+    if is_shared:
+        return Studio(write)  # the notice is advice for its owner
     if model is None and name == LYRICIST and could_have_songwriter():
-        return Studio(pipeline(name, device=device), larger=partial(pipeline, SONGWRITER, device=device))
-    return Studio(pipeline(name, device=device), notice)
+        return Studio(write, larger=partial(pipeline, SONGWRITER, device=device))
+    return Studio(write, notice)
 
 
 def _warm_up(studio: Studio) -> None:
@@ -45,7 +51,7 @@ def _warm_up(studio: Studio) -> None:
 
 
 @contextmanager
-def serving(studio: Studio, host: str | None = "127.0.0.1", port: int | None = None) -> Iterator[str]:
+def serving(studio: Studio, host: str | None = _THIS_MACHINE, port: int | None = None) -> Iterator[str]:
     """Yields the page's address. A `host` of None leaves it to Gradio, as a Space needs."""
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     app = build_app(studio)
@@ -71,12 +77,12 @@ def serving(studio: Studio, host: str | None = "127.0.0.1", port: int | None = N
 
 def serve(
     model: str | None = None,
-    host: str | None = "127.0.0.1",
+    host: str | None = _THIS_MACHINE,
     port: int | None = None,
     device: str | None = None,
 ) -> None:
     """Serve until the process is stopped."""
-    studio = open_studio(model, device)
+    studio = open_studio(model, device, is_shared=host != _THIS_MACHINE)
     _warm_up(studio)
     forward_warnings()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

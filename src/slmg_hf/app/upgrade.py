@@ -1,4 +1,4 @@
-"""The offer of the large lyricist. Its download happens once, for the whole server."""
+"""The offer of the large lyricist, to someone who runs the studio on their own machine."""
 
 import logging
 import threading
