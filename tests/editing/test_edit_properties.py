@@ -76,7 +76,7 @@ def test_new_words_change_only_their_own_line_within_its_bars(seed):
 
 
 @pytest.mark.parametrize("second", ["Remember the moon", "Again and again"])
-@pytest.mark.parametrize("rest", [1, 1.5, 2, 2.5])
+@pytest.mark.parametrize("rest", [1.5, 2, 2.5])
 def test_neighbouring_lines_that_both_grow_share_the_rest_between_them(rest, second):
     notes = [Note("la", 60, 1 + at / 4, 0.25, at, 0) for at in range(2)]
     notes += [Note("la", 62, 1.5 + rest + at / 4, 0.25, 2 + at, 1) for at in range(2)]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-from slmg_hf.editing.fitting import LineSyllable, Leeway, fitted
+from slmg_hf.editing.fitting import Leeway, LineSyllable, fitted
 from slmg_hf.editing.lines import has_words
 from slmg_hf.editing.returns import Returns
 from slmg_hf.errors import SlmgError
