@@ -17,6 +17,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from benchmark_demo import demo
+from benchmark_scaling import scaling
 from benchmark_songs import commands, python, search, write_inputs
 from benchmark_songwriter import songwriter
 from benchmark_tools import apart
@@ -24,7 +25,9 @@ from benchmark_training import finetune, training
 
 from slmg_hf.tables import Table, as_markdown
 
-PARTS = {part.__name__: part for part in (search, songwriter, python, commands, demo, training, finetune)}
+PARTS = {
+    part.__name__: part for part in (search, songwriter, python, commands, scaling, demo, training, finetune)
+}
 
 
 def table_of(name: str, args: argparse.Namespace) -> Table:
