@@ -196,13 +196,13 @@ def test_threads_share_a_pipeline_and_global_randomness_is_left_alone(write):
     assert states == (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())
 
 
-@pytest.mark.parametrize(("word", "is_sung"), [("tv", False), ("dj", False), ("hmm", True)])
-def test_initials_are_not_put_on_one_note(model, processor, word, is_sung):
+@pytest.mark.parametrize(("word", "is_sung"), [("tv", False), ("dj", False), ("ok", False), ("hmm", True)])
+def test_initials_are_not_sung_as_a_word(model, processor, word, is_sung):
     lexicon = processor.tokenizer.lexicon
-    [token] = lexicon.spellings[lexicon.word_ids[word]]
+    tokens = list(lexicon.spellings[lexicon.word_ids[word]])
 
     def insist(input_ids, scores):
-        scores[:, token] += 50
+        scores[:, tokens] += 50
         return scores
 
     output = model.generate(syllables=5, seed=0, logits_processor=[insist])

@@ -11,6 +11,7 @@ import numpy as np
 from slmg_hf.copy_filter import CopyFilter, code
 from slmg_hf.lyrics.rhymes import Rhymes
 from slmg_hf.request import Request
+from slmg_hf.text.spoken import is_abbreviation
 from slmg_hf.text.unwanted import is_unwanted, unwanted_after
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS, STRESSED, Word
 
@@ -44,7 +45,8 @@ def last_word_extra(log_probs: Any) -> Any:
 
 
 def is_letters(word: str) -> bool:
-    return bool(_LETTERS.fullmatch(word))
+    """Whether a word is not sung as it is written, but spelt out or said in full."""
+    return bool(_LETTERS.fullmatch(word)) or is_abbreviation(word)
 
 
 def stress_score(words: Sequence[Word], accents: Sequence[float]) -> float:

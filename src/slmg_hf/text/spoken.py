@@ -24,12 +24,11 @@ _ABBREVIATIONS = _table(
     blvd boulevard, hwy highway, sgt sergeant, lt lieutenant, capt captain, etc et cetera, mph miles an hour,
     xmas christmas, dept department, approx approximately, ft featuring"""
 )
-_AFTER_A_NAME = {"st": "street", "dr": "drive"}
-# Without their full stop these are words or names. With it they still may be, at the end of a sentence.
-_BEFORE_A_NAME_OR_NUMBER = _table(
-    """prof professor, rev reverend, gen general, col colonel, feat featuring, vol volume, jan january,
-    feb february, mar march, apr april, aug august, sep september, sept september, oct october, nov november,
-    dec december"""
+# These are abbreviations only with their full stop. Even then they may be names that end a sentence.
+_BEFORE_A_NAME = _table("prof professor, rev reverend, gen general, col colonel, feat featuring")
+_BEFORE_A_NUMBER = _table(
+    """vol volume, jan january, feb february, mar march, apr april, aug august, sep september, sept september,
+    oct october, nov november, dec december"""
 )
 _NUMBERED = frozenset("war part chapter act scene book volume vol psalm verse phase level round bowl".split())
 _RULERS = frozenset(
@@ -39,6 +38,10 @@ _RULERS = frozenset(
 _PLACES = ("the us", "in la", "to la", "from la", "of la")  # in capitals, these are initials
 _MOST_RULERS = 30  # of one name
 _LONGEST_INITIALS = 5  # letters
+# Punctuation that parts two words with no space after it, as in "stop,go", "wait...now" and "J.Smith".
+_STOP_WITHOUT_SPACE = re.compile(
+    r"(\.{2,}|--|[—–―‒−•|~…,;:!?/_]|(?<=\w\w)\.|(?<=\b[A-Z])\.(?=\w\w))(?=[^\W\d])"
+)
 # Cyrillic and Greek letters that look like Latin ones, as text copied from lyric sites often has.
 _LOOKALIKES = str.maketrans(
     "аеорсухіјѕԁһԛԝАВЕКМНОРСТУХІЈЅοινΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aeopcyxijsdhqwABEKMHOPCTYXIJSoivABEZHIKMNOPTYX"
@@ -73,12 +76,18 @@ def _is_name(token: str) -> bool:
 
 def _abbreviation(token: str, before: str, after: str) -> str | None:
     plain = plain_spelling(token)
-    if plain in _AFTER_A_NAME and not after[:1].isupper() and before[-1:].isalnum():
-        return _AFTER_A_NAME[plain]
-    if plain == "ave" and token.endswith(".") and before[-1:].isalnum():
+    follows_word, is_before_name = before[-1:].isalnum(), after[:1].isupper()
+    if plain == "st" and follows_word and not is_before_name:
+        return "street"
+    if plain == "dr" and _is_name(before) and not is_before_name:
+        return "drive"
+    if plain == "ft" and not is_before_name:
+        return "feet"
+    if plain == "ave" and token.endswith(".") and follows_word:
         return "avenue"
-    if token.endswith(".") and token[0].isupper() and after and plain in _BEFORE_A_NAME_OR_NUMBER:
-        return _BEFORE_A_NAME_OR_NUMBER[plain]
+    with_stop = _BEFORE_A_NAME if is_before_name else _BEFORE_A_NUMBER  # a number is in small letters by now
+    if token.endswith(".") and token[0].isupper() and after and plain in with_stop:
+        return with_stop[plain]
     return _ABBREVIATIONS.get(plain) if re.fullmatch(r"\W*[A-Za-z]+\W*", token) else None
 
 
@@ -100,6 +109,18 @@ def _roman_numeral(token: str, before: str, after: str) -> str | None:
     return None
 
 
+def _is_listed_as_initials(word: str) -> bool:
+    """Whether the dictionary gives the word a syllable for each letter, as it does "ok" and "tv"."""
+    if not 1 < len(word) <= _LONGEST_INITIALS or word in VOCABLES:
+        return False
+    return any(len(vowels(way)) >= len(word) for way in listed_ways(word)[:1])
+
+
+def is_abbreviation(word: str) -> bool:
+    """Whether a word in plain spelling is sung as other words: "ok" as "O K", and "xmas" as "christmas"."""
+    return word in _ABBREVIATIONS or _is_listed_as_initials(word)
+
+
 def _is_initials(token: str, before: str, is_shouted: bool) -> bool:
     """Whether a word is said letter by letter, as "U.S.A." and "TV" are. A shouted line is all capitals."""
     plain, letters = plain_spelling(token), re.sub(r"^\W+|\W+$", "", token)
@@ -112,10 +133,8 @@ def _is_initials(token: str, before: str, is_shouted: bool) -> bool:
     stands_out = letters.isupper() and not is_shouted
     if stands_out and f"{before.lower()} {plain}" in _PLACES:
         return True
-    if plain in VOCABLES:
-        return False
-    if ways := listed_ways(plain):
-        return len(vowels(ways[0])) >= len(plain) or (stands_out and plain in ("ai", "id"))
+    if plain in VOCABLES or is_listed(plain):
+        return _is_listed_as_initials(plain) or (stands_out and plain in ("ai", "id"))
     is_unsayable = re.fullmatch("[A-Z]{2,3}|[^AEIOU]{3}.*", letters)  # DIY, YMCA
     return bool(is_unsayable) and letters.isupper() and not known_pronunciation(plain)
 
@@ -137,9 +156,7 @@ def spoken_words(line: str, as_written: Collection[str] = ()) -> list[str]:
     line = re.sub(r"\b([Tt]h['’]) (?=\w)", r"\1", line)  # "th' eternal" has three syllables
     line = re.sub(r"\b[Ww]/(o\b)?", lambda match: "without " if match[1] else "with ", line)
     line = re.sub(f"[{''.join(_SYMBOLS)}]", lambda match: f" {_SYMBOLS[match[0]]} ", say_numbers(line))
-    line = re.sub(
-        r"(\.{2,}|--|[—–―‒−•|~…,;:!?/_]|(?<=\w\w)\.|(?<=\b[A-Z])\.(?=\w\w))(?=[^\W\d])", r"\1 ", line
-    )
+    line = _STOP_WITHOUT_SPACE.sub(r"\1 ", line)
     tokens = line.split()
     words: list[str] = []
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
