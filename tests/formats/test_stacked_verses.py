@@ -12,10 +12,13 @@ from written_songs import (
     quickly,
     song_in_form,
     songs_with_verses,
+    sung,
     with_an_extra_syllable,
 )
 
 from slmg_hf.formats import abc, musicxml
+from slmg_hf.formats.musicxml.writer import score_of
+from slmg_hf.formats.notation.layout import lay_out
 from slmg_hf.formats.reading import Reading
 
 USUAL = song_in_form("verse chorus verse chorus bridge chorus")
@@ -25,6 +28,11 @@ HYMN = song_in_form("verse verse verse verse", meter=(3, 4))
 
 def tree(song):
     return ElementTree.fromstring(musicxml.write(song))
+
+
+def engraved(song):
+    """What the PDF and the SVG are drawn from."""
+    return score_of(song, lay_out(song))
 
 
 def row_of_words(score, row):
@@ -40,7 +48,7 @@ def test_any_song_with_verses_reads_back_the_same(song):
 
 @pytest.mark.parametrize("song", [USUAL, DIFFERING])
 def test_verses_are_stacked_and_numbered_and_their_chorus_is_printed_once(song):
-    score = tree(song)
+    score = engraved(song)
     second_verse = [note.syllable for note in song.notes if 8 <= note.line < 12]
     assert sorted(row_of_words(score, 2)) == sorted([f"2. {second_verse[0]}", *second_verse[1:]])
     assert row_of_words(score, 1)[0].startswith("1. ")
@@ -49,9 +57,31 @@ def test_verses_are_stacked_and_numbered_and_their_chorus_is_printed_once(song):
     assert "\nw:2.~" in abc.write(song).decode()
 
 
-def test_a_verse_that_differs_has_small_notes_for_its_own_pass():
-    small = [note for note in tree(DIFFERING).iter("note") if note.find("cue") is not None]
-    assert [(note.get("time-only"), note.findtext("type")) for note in small] == [("2", "eighth")] * 2
+def test_a_verse_that_differs_has_small_notes_on_the_page_and_is_written_out_in_musicxml():
+    assert [note.findtext("type") for note in engraved(DIFFERING).iterfind(".//note[cue]")] == ["eighth"] * 2
+    assert tree(DIFFERING).find(".//cue") is tree(DIFFERING).find(".//repeat") is None
+    assert row_of_words(tree(USUAL), 2)
+
+
+def test_notes_that_a_file_gives_to_one_pass_are_sung_on_that_pass():
+    score = engraved(DIFFERING)
+    score.remove(score.find("identification"))
+    measure = score.find(".//note[cue]/..")
+    for note in measure.iterfind("note[cue]"):
+        note.set("time-only", "2")
+    replaced = next(note for note in measure.iterfind("note") if note.find("lyric[@number='2']") is None)
+    replaced.set("time-only", "1")
+    assert sung(musicxml.read(ElementTree.tostring(score))[0].song) == sung(DIFFERING)
+
+
+@pytest.mark.parametrize("delay", [2, -0.5])
+def test_a_stacked_song_does_not_open_with_a_measure_that_has_no_note(delay):
+    """Its first note comes a beat after its first chord, or half a beat before an upbeat."""
+    notes = [replace(note, start=note.start + delay) for note in USUAL.notes]
+    song = replace(USUAL, notes=notes)
+    for score in (tree(song), engraved(song)):
+        assert score.find(".//repeat") is not None
+        assert score.find(".//measure").find("note/pitch") is not None
 
 
 def test_verses_with_different_tunes_are_written_out():
@@ -91,7 +121,7 @@ def test_the_notation_alone_tells_how_it_is_sung(song):
         ]
 
 
-@pytest.mark.parametrize("song", [USUAL, HYMN, song_in_form("verse verse chorus", meter=(6, 8))])
+@pytest.mark.parametrize("song", [USUAL, DIFFERING, HYMN, song_in_form("verse verse chorus", meter=(6, 8))])
 def test_music21_plays_the_repeats_as_they_are_sung(song):
     part = music21.converter.parseData(musicxml.write(song), format="musicxml").parts[0]
     heads = part.expandRepeats().flatten().getElementsByClass("Note")

@@ -18,6 +18,7 @@ from slmg_hf.formats.notation.measure import Measure
 from slmg_hf.formats.notation.melody import Piece
 from slmg_hf.formats.notation.rhythm import QUARTER
 from slmg_hf.formats.notation.score import WrittenSyllable
+from slmg_hf.formats.notation.stacking import Differences
 from slmg_hf.music.key import Key
 from slmg_hf.song import Song
 
@@ -41,7 +42,7 @@ class _Row:
 
 
 def write(song: Song) -> bytes:
-    sheet, clef = lay_out(song, spells_passes=True), clef_of(song)
+    sheet, clef = lay_out(song, differences=Differences.BRACKETS), clef_of(song)
     lines = ["%abc-2.1", "I:abc-charset utf-8", "", *_header(song, clef)]
     for row in _rows(sheet.measures, starts_at_bar_lines=True):
         for version in _versions(row):

@@ -17,6 +17,7 @@ from slmg_hf.formats.notation.measure import Measure
 from slmg_hf.formats.notation.melody import Piece
 from slmg_hf.formats.notation.rhythm import QUARTER, bar_ticks, is_dotted
 from slmg_hf.formats.notation.score import WrittenSyllable
+from slmg_hf.formats.notation.stacking import Differences
 from slmg_hf.formats.notation.systems import A4_WIDTH, STAFF_SPACE
 from slmg_hf.music.key import Key
 from slmg_hf.song import Song
@@ -38,7 +39,7 @@ _A4 = {"page-height": 297, "page-width": 210}  # millimetres
 
 
 def write(song: Song) -> bytes:
-    return to_text(score_of(song, lay_out(song, A4_WIDTH))).encode()
+    return to_text(score_of(song, lay_out(song, A4_WIDTH, Differences.WRITTEN_OUT))).encode()
 
 
 def write_compressed(song: Song) -> bytes:
@@ -196,7 +197,10 @@ def _add_tune(element: Element, measure: Measure, bar: int) -> None:
 
 
 def _add_small_notes(element: Element, measure: Measure) -> None:
-    """Where a verse differs, its notes are cue notes in a further voice, with gaps for its rests."""
+    """Where a verse differs, its notes are cue notes in a further voice, with gaps for its rests.
+
+    Only the score that is engraved has any.
+    """
     start = measure.pieces[0].start
     time = start + measure.length
     for voice, pieces in enumerate(measure.voices[1:], start=2):
@@ -216,8 +220,6 @@ def _add_small_notes(element: Element, measure: Measure) -> None:
 def _add_note(measure: Element, piece: Piece, voice: int, fills_bar: bool = False) -> None:
     """The children of <note> are in the order that the schema demands."""
     note, is_small = _add(measure, "note", id=note_id(piece)), voice > 1
-    if piece.varies and piece.spelling:
-        note.set("time-only", _passes(list(piece.sung_at)))
     if is_small:
         _add(note, "cue")
     _add_pitch(note, piece, fills_bar)

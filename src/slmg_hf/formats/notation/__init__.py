@@ -4,7 +4,8 @@ A score is read as it is sung: one melody, with its repeats, jumps and verses wr
 the top note, and it skips grace notes and rhythm slashes. Times are written to 1/48 of a quarter note, so
 quintuplets are not exact.
 
-Where stacked verses differ by a few notes, MusicXML gets cue notes with `time-only`, which music21 ignores.
-ABC gets the line once for each version, which abc2midi plays as it is sung, though it takes no words from a
-second `w:` line.
+Verses that share a tune are stacked under one staff. Where they differ by a few notes, the engraved page has
+cue notes. A MusicXML file has such verses written out, because programs ignore `time-only`, its one way to
+give a note to one pass. ABC has the line once for each version, which abc2midi plays as it is sung, though it
+takes no words from a second `w:` line.
 """

@@ -13,14 +13,15 @@ from slmg_hf.formats.notation.measure import Measure, add_accidentals, add_beams
 from slmg_hf.formats.notation.melody import Melody, Piece
 from slmg_hf.formats.notation.score import extras_json, section_labels
 from slmg_hf.formats.notation.stacking import (
+    Differences,
     Passes,
     Repeat,
     Variation,
     find_repeats,
     shared_starts,
-    unnamed_verses,
 )
 from slmg_hf.formats.notation.systems import system_starts
+from slmg_hf.formats.notation.unnamed_verses import unnamed_verses
 from slmg_hf.song import Song
 
 
@@ -46,9 +47,11 @@ class _Passage:
         return min(self.starts.values())
 
 
-def lay_out(song: Song, width: float | None = None, spells_passes: bool = False) -> LeadSheet:
-    """With `width`, in staff spaces, it is broken into systems. `find_repeats` explains `spells_passes`."""
-    layout = _Layout(Melody(song), spells_passes)
+def lay_out(
+    song: Song, width: float | None = None, differences: Differences = Differences.SMALL_NOTES
+) -> LeadSheet:
+    """With `width`, in staff spaces, it is broken into systems."""
+    layout = _Layout(Melody(song), differences)
     if width is None:
         measures = layout.measures(set())
     else:
@@ -70,12 +73,12 @@ def full_bars(song: Song) -> list[Measure]:
 
 
 class _Layout:
-    def __init__(self, melody: Melody, spells_passes: bool) -> None:
+    def __init__(self, melody: Melody, differences: Differences) -> None:
         self.melody, notes = melody, melody.song.notes
         names = {section.line: section.name for section in melody.song.sections}
         self.sections = [(names[notes[at].line], at) for at in first_notes(notes) if notes[at].line in names]
         self.sections = self.sections or [("", note) for note in unnamed_verses(melody)]
-        self.repeats = find_repeats(melody, self.sections, spells_passes)
+        self.repeats = find_repeats(melody, self.sections, differences)
         self.passages = list(self._passages())
         self.stacked_lines = {line for repeat in self.repeats for line in self._stacked_lines(repeat)}
         self.verse_numbers = dict(self._verse_numbers())
@@ -132,8 +135,10 @@ class _Layout:
 
     def _start(self) -> int:
         """The rests before the first note or chord are left out, which makes a pickup bar."""
-        first = min([self.melody.onsets[0], *self.melody.chords])
-        return next(filter(self.melody.can_divide, self.melody.upbeat_starts(first)))
+        melody = self.melody
+        if self.repeats and self.repeats[0].passes[0].start <= melody.start:
+            return self.repeats[0].passes[0].start
+        return next(filter(melody.can_divide, melody.upbeat_starts(melody.start)))
 
     def _stacked_lines(self, repeat: Repeat) -> set[int]:
         """The lines whose words differ between passes. The others, such as a chorus's, are printed once."""

@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from slmg_hf.formats.notation import rhythm
 from slmg_hf.formats.notation.rhythm import FINEST, QUARTER
@@ -63,6 +65,13 @@ class Piece:
         return replace(self, words=words, sung_at={turn: self.sung_at[turn] for turn in passes})
 
 
+class Tune(NamedTuple):
+    """A stretch of the melody, timed from its own start, so that two verses can be compared."""
+
+    notes: tuple[tuple[int, int, int], ...]  # the start, length and pitch of each
+    triplets: frozenset[tuple[int, int]]  # the start and length of each
+
+
 class Melody:
     """A song's notes, words and chords. Times are ticks from the song's start, and notes go by index."""
 
@@ -74,11 +83,14 @@ class Melody:
         self.onsets = [span.start for span in self.spans]
         self.chords = {ticks(max(0, chord.start)): ChordSymbol.parse(chord.symbol) for chord in song.chords}
         self.reminders: list[int] = []  # where a chord that already sounds is shown again
+        self.start = min([self.onsets[0], *self.chords])
         self.end = max(self.spans[-1].stop, max(self.chords, default=0) + 1)
         self._changes = sorted(self.chords)
         self._edges = sorted({*self.onsets, *(span.stop for span in self.spans), *self.chords})
         self._triplets: dict[int, list[range]] = {}
         self._syllables = _syllables(song)
+        # The search for repeats asks these of the same places many times.
+        self.can_cut, self.tune = cache(self._can_cut), cache(self._tune)
 
     def next_note(self, time: int) -> int:
         """The first that starts at `time` or later. After the last note, it is the number of notes."""
@@ -109,20 +121,32 @@ class Melody:
 
     def triplet_at(self, time: int) -> range:
         """The triplet that `time` lies in, or an empty range."""
-        return next((each for each in self._triplets_of_bar(time) if time in each), range(0))
+        for triplet in self._triplets_of_bar(time):
+            if time in triplet:
+                return triplet
+        return range(0)
 
     def can_divide(self, time: int) -> bool:
         """Whether a note value can end at `time` without breaking a triplet."""
         triplet = self.triplet_at(time)
         return time % rhythm.SHORTEST == 0 and (not triplet or time == triplet.start)
 
-    def can_cut(self, time: int) -> bool:
+    def _can_cut(self, time: int) -> bool:
         """Whether `time` lies between two words, with no tie or triplet across it."""
         note = self.next_note(time)
         if time < 0 or (note and self.spans[note - 1].stop > time) or not self.can_divide(time):
             return False
         syllable = self._syllables[note][0] if note < len(self.onsets) else None
         return not syllable or (bool(self.syllable(note)) and not syllable.joins)
+
+    def _tune(self, start: int, stop: int) -> Tune:
+        notes = range(self.next_note(start), self.next_note(stop))
+        edges = [time for at in notes for time in (self.spans[at].start, self.spans[at].stop - 1)]
+        triplets = filter(None, map(self.triplet_at, [*edges, *self.changes(start, stop)]))
+        return Tune(
+            tuple((self.onsets[at] - start, len(self.spans[at]), self.song.notes[at].pitch) for at in notes),
+            frozenset((each.start - start, len(each)) for each in triplets),
+        )
 
     def upbeat_starts(self, onset: int) -> list[int]:
         """Where a system could start for a note at `onset`, if not at the bar line. The best comes first."""
@@ -132,6 +156,7 @@ class Melody:
         return [onset - place % unit for unit in (*units, 2 * self.beat, self.bar)]
 
     def system_starts(self, onset: int) -> list[int]:
+        """The same, with the bar line first."""
         return [onset - onset % self.bar, *self.upbeat_starts(onset)]
 
     def off_key_letters(self, time: int) -> set[str]:

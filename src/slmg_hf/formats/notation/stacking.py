@@ -1,23 +1,29 @@
 """Which sections can stand under one staff, between repeat signs, with a row of words for each pass."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
-from itertools import combinations, groupby, pairwise
-from statistics import fmean
+from itertools import groupby, pairwise
 
-from slmg_hf.formats.lines import first_notes
 from slmg_hf.formats.notation.melody import Melody
 
+MOST_SMALL_NOTES = 0.35  # the share of a section's notes that a later pass may have of its own
+LONGEST_ENDING = 4  # bars
 _MOST_PASSES = 6  # the eye cannot follow more rows of words
 _MOST_SECTIONS = 6  # in one pass
 _MOST_VERSIONS = 3  # of the same place: the first verse's notes, and two sets of small ones
-_MOST_SMALL_NOTES = 0.35  # the share of a section's notes that a later pass may have of its own
-_LONGEST_ENDING = 4  # bars
-_SHORTEST_VERSE, _MOST_LINES = 8, 100  # bars, and lines that are searched, where no section is named
 _FEWEST_BARS = 2  # that are worth a repeat sign
 
 Passes = tuple[int, ...]  # counted from 1
+
+
+class Differences(Enum):
+    """What a score does with verses whose tunes differ by a few notes."""
+
+    SMALL_NOTES = auto()  # stacks them, with cue notes for the later verses: for a page that people read
+    BRACKETS = auto()  # stacks them, and numbers the endings, by which ABC counts the passes
+    WRITTEN_OUT = auto()  # does not stack them, since notation programs play every pass alike
 
 
 @dataclass(frozen=True)
@@ -42,68 +48,46 @@ class Repeat:
         return self.length * (len(self.passes) - 1)
 
 
-def find_repeats(melody: Melody, sections: Sequence[tuple[str, int]], spells_passes: bool) -> list[Repeat]:
-    """The repeats that shorten the page most. A section is given as its name and its first note.
-
-    With `spells_passes`, any but a plain repeat has numbered endings, as ABC needs to count the passes.
-    """
+def find_repeats(
+    melody: Melody, sections: Sequence[tuple[str, int]], differences: Differences
+) -> list[Repeat]:
+    """The repeats that shorten the page most. A section is given as its name and its first note."""
     names, firsts = [name for name, _ in sections], [*(note for _, note in sections), len(melody.onsets)]
 
+    def names_return(first: int, size: int, times: int) -> bool:
+        stop = first + size * times
+        return stop <= len(names) and names[first:stop] == names[first : first + size] * times
+
     @cache
-    def best_from(first: int) -> Repeat | None:
-        found = []
+    def stacked(first: int, size: int, times: int) -> Repeat | None:
+        """The repeat that starts at the section `first`, and sings `size` sections on each pass."""
+        if not names_return(first, size, times):
+            return None
+        return _stacked(melody, firsts, range(first, first + size * times), size, differences)
+
+    def best_from(first: int, more_sections_than: int = 0) -> Repeat | None:
+        sizes: list[int] = []  # that can be sung twice. Verse, chorus, verse, chorus is not tried as one pass
         for size in range(1, _MOST_SECTIONS + 1):
-            for times in range(_MOST_PASSES, 1, -1):
-                span = range(first, first + size * times)
-                is_alike = names[first : span.stop] == names[first : first + size] * times
-                fits = is_alike and span.stop <= len(names)
-                if fits and (repeat := _stacked(melody, firsts, span, size, spells_passes)):
-                    found.append(repeat)
-                    break
-            if found and len(set(names[first : first + _MOST_SECTIONS])) == 1:  # verse after verse
-                break
-        return max(found, key=lambda repeat: repeat.saving, default=None)
+            is_multiple = any(size % each == 0 and names_return(first, each, size // each) for each in sizes)
+            if not is_multiple and stacked(first, size, 2):
+                sizes.append(size)
+        found = []
+        for size in sizes:
+            counts = range(_MOST_PASSES, max(1, more_sections_than // size), -1)
+            found.append(next(filter(None, (stacked(first, size, times) for times in counts)), None))
+        return max(filter(None, found), key=lambda repeat: repeat.saving, default=None)
 
     repeats: list[Repeat] = []
     at = 0
     while at < len(names):
         repeat = best_from(at)
         if repeat and (not repeats or repeats[-1].passes[-1].stop <= repeat.passes[0].start):
-            later = best_from(at + 1)
-            if not later or later.sections.stop <= repeat.sections.stop or later.saving <= repeat.saving:
+            longer = best_from(at + 1, more_sections_than=len(repeat.sections))
+            if not longer or longer.saving <= repeat.saving:
                 repeats.append(repeat)
                 at = repeat.sections.stop - 1
         at += 1
     return repeats
-
-
-def unnamed_verses(melody: Melody) -> list[int]:
-    """For a song without sections: the longest stretch that is sung again at once.
-
-    It is given as the first note of each pass, and of what follows the last.
-    """
-    notes, onsets = melody.song.notes, melody.onsets
-    firsts = first_notes(notes)
-    lines = [range(*pair) for pair in pairwise([*firsts, len(notes)])][:_MOST_LINES]
-    sung = {(onset, note.pitch) for onset, note in zip(onsets, notes, strict=True)}
-
-    @cache
-    def returns(line: range, period: int) -> bool:
-        return fmean((onsets[at] + period, notes[at].pitch) in sung for at in line) > 1 - _MOST_SMALL_NOTES
-
-    passes, longest = range(0), 0  # when each starts
-    for (at, line), (_, later) in combinations(enumerate(lines), 2):
-        start = onsets[line.start]
-        period = melody.bar * round((onsets[later.start] - start) / melody.bar)
-        if period >= _SHORTEST_VERSE * melody.bar and returns(line, period):
-            end = next((each for each in lines[at:] if not returns(each, period)), lines[-1])
-            further = (onsets[end.start] - start + _LONGEST_ENDING * melody.bar) // period
-            if further * period > longest:
-                passes, longest = range(start, start + (further + 1) * period, period), further * period
-    if not passes:
-        return []
-    times = [*passes, passes.stop] if passes.stop - melody.bar <= onsets[firsts[-1]] else passes
-    return sorted({min(firsts, key=lambda note: abs(onsets[note] - time)) for time in times})
 
 
 def shared_starts(melody: Melody, firsts: Sequence[int], shifts: Sequence[int]) -> list[int]:
@@ -113,8 +97,14 @@ def shared_starts(melody: Melody, firsts: Sequence[int], shifts: Sequence[int]) 
     """
     notes = melody.song.notes
     onset = min(melody.onsets[note] - shift for note, shift in zip(firsts, shifts, strict=True))
-    before = melody.system_starts(onset) if firsts[0] else melody.upbeat_starts(onset)
     downbeat = onset - onset % melody.bar + melody.bar
+    inside = [downbeat, downbeat + melody.bar]
+    if firsts[0]:
+        times = [*melody.system_starts(onset), *inside]
+    elif downbeat - melody.bar <= melody.start < onset:  # a measure must not be left with a chord and no note
+        times = [*melody.upbeat_starts(melody.start), *inside, *melody.upbeat_starts(onset)]
+    else:
+        times = [*melody.upbeat_starts(onset), *inside]
 
     def suits(time: int, first: int) -> bool:
         note = melody.next_note(time)
@@ -122,13 +112,13 @@ def shared_starts(melody: Melody, firsts: Sequence[int], shifts: Sequence[int]) 
 
     return [
         time
-        for time in dict.fromkeys([*before, downbeat, downbeat + melody.bar])
+        for time in dict.fromkeys(times)
         if all(suits(time + shift, first) for first, shift in zip(firsts, shifts, strict=True))
     ]
 
 
 def _stacked(
-    melody: Melody, firsts: Sequence[int], sections: range, size: int, spells_passes: bool
+    melody: Melody, firsts: Sequence[int], sections: range, size: int, differences: Differences
 ) -> Repeat | None:
     """The repeat that sings `sections`, `size` at a pass, if their music is alike enough."""
     openings = [firsts[at] for at in sections[::size]]
@@ -146,7 +136,7 @@ def _stacked(
             continue
         passes = [range(*pair) for pair in pairwise([*times, end])]
         section_starts = [0, *(each[0] - start for each in starts[1:])]
-        if repeat := _repeat(melody, passes, sections, section_starts, spells_passes):
+        if repeat := _repeat(melody, passes, sections, section_starts, differences):
             return repeat
     return None
 
@@ -164,29 +154,21 @@ def _last_pass_end(melody: Melody, following: int, usual: int) -> int | None:
 
 
 def _repeat(
-    melody: Melody, passes: list[range], sections: range, section_starts: list[int], spells_passes: bool
+    melody: Melody, passes: list[range], sections: range, section_starts: list[int], differences: Differences
 ) -> Repeat | None:
-    cuts = _shared_cuts(melody, passes, section_starts)
-    variations, length = [], 0
-    for span in (range(*pair) for pair in pairwise(cuts)):
-        versions = _versions(melody, passes, span)
-        if len(versions) > _MOST_VERSIONS or not _has_the_same_chords(melody, passes, span):
-            break
-        if len(versions) > 1:
-            variations.append(Variation(span, versions))
-        elif (
-            not variations or variations[-1].span.stop < span.start or _tune(melody, passes[0].start, span)[0]
-        ):
-            length = span.stop  # what differs at the very end goes to the endings
+    most_versions = 1 if differences is Differences.WRITTEN_OUT else _MOST_VERSIONS
+    cuts, variations = _shared_stretch(melody, passes, section_starts, most_versions)
+    length = cuts[-1]
     is_plain = len(passes) == 2 and not variations
-    has_endings = any(len(each) != length for each in passes) or (spells_passes and not is_plain)
+    needs_numbers = differences is Differences.BRACKETS and not is_plain
+    has_endings = needs_numbers or any(len(each) != length for each in passes)
     if has_endings:
-        length = _start_of_endings(melody, passes, [cut for cut in cuts if cut <= length])
+        length = _start_of_endings(melody, passes, cuts)
     variations = [each for each in variations if each.span.stop <= length]
     longest_ending = max(map(len, passes)) - length
     if (
         length < max(_FEWEST_BARS * melody.bar, section_starts[-1] + 1, longest_ending)
-        or longest_ending > _LONGEST_ENDING * melody.bar
+        or longest_ending > LONGEST_ENDING * melody.bar
         or _is_crowded(melody, passes, [*section_starts, length], variations)
     ):
         return None
@@ -194,34 +176,43 @@ def _repeat(
     return Repeat(passes, sections, section_starts, length, variations, endings)
 
 
-def _shared_cuts(melody: Melody, passes: list[range], section_starts: list[int]) -> list[int]:
+def _shared_stretch(
+    melody: Melody, passes: list[range], section_starts: list[int], most_versions: int
+) -> tuple[list[int], list[Variation]]:
+    """How far the passes can share a staff: the cuts up to there, and the places where their notes differ."""
+    cuts, length = [0], 0
+    variations: list[Variation] = []
+    for start, stop in pairwise(_shared_cuts(melody, passes, section_starts)):
+        span = range(start, stop)
+        versions = _versions(melody, passes, span)
+        if len(versions) > most_versions or not _has_the_same_chords(melody, passes, span):
+            break
+        cuts.append(stop)
+        if len(versions) > 1:
+            variations.append(Variation(span, versions))
+            continue
+        follows_variation = bool(variations) and variations[-1].span.stop == start
+        if not follows_variation or melody.tune(passes[0].start + start, passes[0].start + stop).notes:
+            length = stop  # notes that differ at the very end go to the endings, with the rest after them
+    return [cut for cut in cuts if cut <= length], variations
+
+
+def _shared_cuts(melody: Melody, passes: list[range], section_starts: list[int]) -> Iterator[int]:
     """The times, from the start of the repeat, that lie between two words on every pass."""
-    first, shortest = passes[0].start, min(map(len, passes))
-    times = {shortest, *section_starts, *range(-first % melody.bar, shortest, melody.bar)}
+    shortest = min(map(len, passes))
+    times = {shortest, *section_starts, *range(-passes[0].start % melody.bar, shortest, melody.bar)}
     for each in passes:
         for span in melody.spans[melody.next_note(each.start) : melody.next_note(each.stop)]:
             times.update((span.start - each.start, span.stop - each.start))
-    return [t for t in sorted(times) if t <= shortest and all(melody.can_cut(p.start + t) for p in passes)]
-
-
-def _tune(melody: Melody, origin: int, span: range) -> tuple[Hashable, Hashable]:
-    """The notes and the triplets of a stretch of the pass that starts at `origin`."""
-    start, stop = origin + span.start, origin + span.stop
-    notes = range(melody.next_note(start), melody.next_note(stop))
-    edges = [time for at in notes for time in (melody.spans[at].start, melody.spans[at].stop - 1)]
-    triplets = filter(None, map(melody.triplet_at, [*edges, *melody.changes(start, stop)]))
-    return (
-        tuple(
-            (melody.onsets[at] - start, len(melody.spans[at]), melody.song.notes[at].pitch) for at in notes
-        ),
-        frozenset((each.start - start, len(each)) for each in triplets),
-    )
+    for time in sorted(times):
+        if time <= shortest and all(melody.can_cut(each.start + time) for each in passes):
+            yield time
 
 
 def _versions(melody: Melody, passes: list[range], span: range) -> list[Passes]:
     turns: dict[Hashable, list[int]] = {}
     for turn, each in enumerate(passes, start=1):
-        turns.setdefault(_tune(melody, each.start, span), []).append(turn)
+        turns.setdefault(melody.tune(each.start + span.start, each.start + span.stop), []).append(turn)
     return [tuple(same) for same in turns.values()]
 
 
@@ -261,7 +252,7 @@ def _is_crowded(melody: Melody, passes: list[range], edges: list[int], variation
         inside = [each for each in variations if each.span.start in section]
         for turn, sung in enumerate(passes, start=1):
             small = sum(notes(sung.start, each.span) for each in inside if turn not in each.versions[0])
-            if small > _MOST_SMALL_NOTES * notes(sung.start, section):
+            if small > MOST_SMALL_NOTES * notes(sung.start, section):
                 return True
     return False
 
@@ -272,6 +263,6 @@ def _endings(melody: Melody, passes: list[range], length: int) -> list[Passes]:
     def music(turn: int) -> Hashable:
         sung = passes[turn - 1]
         chords = [(t - sung.start, melody.chords[t]) for t in melody.changes(sung.start + length, sung.stop)]
-        return len(sung), _tune(melody, sung.start, range(length, len(sung))), tuple(chords)
+        return len(sung), melody.tune(sung.start + length, sung.stop), tuple(chords)
 
     return [*(tuple(turns) for _, turns in groupby(range(1, len(passes)), music)), (len(passes),)]
