@@ -4,6 +4,7 @@ import io
 import os
 import re
 import runpy
+import shutil
 import socket
 import subprocess
 import sys
@@ -144,6 +145,15 @@ def test_a_corpus_is_published_whole_and_stays_private(own_corpus, stand_in, slm
     assert "left as it is" in output
     assert slmg("publish", "slmg-corpus", "--corpus", own_corpus, "--public-lyrics")[0] == 0
     assert not stand_in[DATASET].private
+
+
+def test_a_corpus_without_tunes_leaves_none_of_an_earlier_ones(own_corpus, stand_in, slmg):
+    shutil.copytree(own_corpus, "earlier")
+    shutil.copytree("earlier/songs", "earlier/tunes")
+    slmg("publish", "slmg-corpus", "--corpus", "earlier")
+    assert "tunes/train.parquet" in stand_in[DATASET].files
+    slmg("publish", "slmg-corpus", "--corpus", own_corpus)
+    assert "tunes/train.parquet" not in stand_in[DATASET].files
 
 
 def test_lyrics_do_not_go_into_the_public_labels(own_corpus, stand_in, slmg):

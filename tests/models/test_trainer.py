@@ -9,7 +9,7 @@ from huggingface_hub import ModelCard
 from made_songs import made_song
 from tiny_models import COMPOSER, RELEASED, logits, tiny
 
-from slmg_hf import SlmgForSongGeneration, SlmgProcessor
+from slmg_hf import SlmgAbcConfig, SlmgForAbcGeneration, SlmgForSongGeneration, SlmgProcessor
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:this model's copy filter"),
@@ -54,6 +54,24 @@ def test_label_smoothing_in_the_stock_trainer_still_trains_the_melody(tmp_path):
     torch.testing.assert_close(barely, [melody, lyric], rtol=0.01, atol=1e-3)
     torch.testing.assert_close(smoothed[0], melody, rtol=0.05, atol=1e-3)
     assert (smoothed[1] - lyric).norm() > 0.05 * lyric.norm()
+
+
+@pytest.mark.parametrize("is_training", [True, False])
+def test_label_smoothing_teaches_the_abc_writer_the_next_character(is_training, tmp_path):
+    model = SlmgForAbcGeneration(SlmgAbcConfig(width=16, first_dropout=0.0, second_dropout=0.0))
+    tunes = {"Over the hill": "C2 D2 E2 G2 |]", "Sing": "c8 |]"}
+    rows = [model.encode(lyric, f"M:4/4\nL:1/8\nK:C\n{tune}") for lyric, tune in tunes.items()]
+    training = trainer(model, rows, model.batch, tmp_path, label_smoothing_factor=1e-6)
+    smoothed = training.compute_loss(model.train(is_training), model.batch(rows))
+    assert smoothed.item() == pytest.approx(model(**model.batch(rows)).loss.item(), abs=1e-4)
+
+
+def test_the_stock_trainer_trains_the_abc_writer(tmp_path):
+    model, tune = SlmgForAbcGeneration(SlmgAbcConfig(width=32)), "M:4/4\nL:1/8\nK:C\nC2 D2 E2 G2 |]"
+    rows = [model.encode("Over the hill", tune)] * 4
+    trainer(model, rows, model.batch, tmp_path, max_steps=60, label_smoothing_factor=0.1).train()
+    [written] = model.eval().generate("Over the hill", seed=0, temperature=0.1)
+    assert written.startswith("M:4/4\nL:1/8\nK:C\n")
 
 
 def test_label_smoothing_trains_the_classifier(tmp_path):

@@ -19,6 +19,7 @@ from slmg_hf.music.transposition import transposed
 from slmg_hf.research.abc.stanzas import stanzas_of
 from slmg_hf.research.abc.text import Words, sung
 from slmg_hf.research.evaluation.abc_tunes import abc, soundness
+from slmg_hf.research.evaluation.bench import Bench
 from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.text import parse_lyric
 from slmg_hf.training.examples import TrainingSong
@@ -141,7 +142,7 @@ def test_the_shipped_recipe_learns_the_mode_from_the_mood(corpus, data, tmp_path
     changes = {"steps": "200", "width": "24", "hint_size": "8", "batch_size": "16", "learning_rate": "0.03"}
     progress = train("slmg-abc", tmp_path / "mine", corpus, data, changes, recipes=ALL_RECIPES)
     assert progress.best_loss < 0.4 * progress.losses[0]
-    table = abc([str(tmp_path / "mine")], corpus, data, None)
+    table = abc(Bench([str(tmp_path / "mine")], corpus=corpus, data=data))
     assert table["Raw: all three, %"]["Real songs"].value == 100
     assert table["Bits per character"]["mine"].value < 2
     assert table["Raw: minor for negative words, %"]["Real songs"].value == 0

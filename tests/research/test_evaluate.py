@@ -5,6 +5,7 @@ import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pretty_midi
 import pyarrow as pa
@@ -19,9 +20,12 @@ from slmg_hf.corpus.dataset import song_of
 from slmg_hf.formats import read_songs
 from slmg_hf.research.evaluation import report, valence
 from slmg_hf.research.evaluation.folders import Folder
+from slmg_hf.research.evaluation.judges import Judges
+from slmg_hf.research.evaluation.lyrics import subjects
 from slmg_hf.research.evaluation.prompts import Assignment, Prompt
 from slmg_hf.research.evaluation.segments import sound_segments
 from slmg_hf.research.valence.model import SlmgForValenceClassification, SlmgValenceConfig
+from slmg_hf.training.data import notated_songs
 
 
 def values(cells):
@@ -267,6 +271,27 @@ def test_the_judged_and_labelled_tables(evaluate, several, data):
     assert 0 < values(tables["distributions"]["Pitch class"])["4 real excerpts"] < 0.3
     bits = tables["guidance"]["Bits per word, GPT-2"]["unguided"]
     assert 3 < bits["low"] < bits["value"] < bits["high"] < 14
+
+
+def test_a_corpus_without_tunes_sets_whole_songs_beside_the_data_sets(evaluate, several, data):
+    """Version 0.2.0 built every corpus so."""
+    table = evaluate("whole-songs", "--corpus", several, "--data", data, "--limit", 2)["whole-songs"]
+    held_out = [song for splits in notated_songs(data).values() for _, song in splits["test"]]
+    assert table["Songs"]["real major"] + table["Songs"]["real minor"] == len(held_out) > 0
+
+
+def test_subjects_counts_a_melisma_as_one_syllable():
+    def write(about, lines, line_syllables, **options):
+        """With no `lines`, the songwriter would write a whole song."""
+        places = [line for line, count in enumerate(line_syllables or [4] * lines) for _ in range(count)]
+        notes = [Note("la", 60, at, 0.5, at, line) for at, line in enumerate(places)]
+        return Song([*notes, replace(notes[-1], syllable="", pitch=62, start=notes[-1].end)])
+
+    write.writer = True
+    bench = SimpleNamespace(
+        models={"a": SimpleNamespace(write=write)}, judges=Judges({}, False, None), limit=2
+    )
+    assert {cell.value for cell in subjects(bench)["Syllable counts exact, %"].values()} == {100}
 
 
 def test_a_limit_leaves_out_no_training_song_from_shared_runs(evaluate, several):

@@ -12,6 +12,7 @@ from made_songs import made_song
 
 from slmg_hf import SlmgError, SlmgForValenceClassification
 from slmg_hf.research.evaluation import valence
+from slmg_hf.research.evaluation.bench import Bench
 from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.research.valence.emopia import read_emopia
 from slmg_hf.research.valence.model import collate, parts_of, played_notes
@@ -63,7 +64,7 @@ def test_the_recipe_learns_and_its_card_names_the_licence(trained, clips):
     folder, progress = trained
     assert progress.best_loss < 0.5 * progress.losses[0]
     assert "CC BY-NC-SA 4.0" in (folder / "README.md").read_text()
-    played = valence.emopia(folder, clips)["As played"]
+    played = valence.emopia(Bench(valence=folder, data=clips))["As played"]
     assert played["Clips"] == 16
     assert (played["Accuracy, %"].value, played["Heard as high, %"].value) == (100, 50)
 
@@ -137,7 +138,7 @@ def test_the_parts_of_a_piece_cover_it(length):
 
 
 def test_table_3_4_counts_each_segment_once(trained, corpus):
-    table = valence.table_3_4(trained[0], corpus, 10)
+    table = valence.table_3_4(Bench(valence=trained[0], corpus=corpus, limit=10))
     assert list(table) == ["20", "50", "100"]
     assert table["20"]["Total"] == 10
     for row in table.values():
@@ -146,6 +147,6 @@ def test_table_3_4_counts_each_segment_once(trained, corpus):
 
 
 def test_a_judge_of_mode_hears_our_songs_as_asked_until_their_mode_is_swapped(trained):
-    table = valence.arranged(trained[0], "slmg-transformer", 3)
+    table = valence.arranged(Bench(valence=trained[0], limit=3))
     assert table["As arranged"]["Both, %"].value > 80
     assert table["In the other mode"]["Both, %"].value < 50

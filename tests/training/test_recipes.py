@@ -190,6 +190,14 @@ def test_an_annotator_and_a_lyricist_learn_on_any_backbone(corpus, data, tmp_pat
         train("slmg-lyricist", tmp_path / "c", corpus, changes={"backbone": str(tmp_path / "b")})
 
 
+def test_a_corpus_without_tunes_needs_the_data_sets_and_the_card_says_so(trained, corpus, tmp_path):
+    """Version 0.2.0 built every corpus so."""
+    with pytest.raises(SlmgError, match="has no tunes: give --data"):
+        train("slmg-transformer", tmp_path / "none", corpus)
+    assert "did not learn from CoCoPops" in (trained("thesis-gru") / "README.md").read_text()
+    assert "did not learn from" not in (trained("slmg-gru") / "README.md").read_text()
+
+
 def test_a_hymn_that_is_learnt_as_a_lead_sheet_is_no_test_song(data, tmp_path):
     data = shutil.copytree(data, tmp_path / "data")
     before = notated_songs(data)

@@ -1,4 +1,4 @@
-"""The pretrained models that ours are built on, which come from the Hub on first use."""
+"""The pretrained models that ours are built on or judged by, which come from the Hub on first use."""
 
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,9 @@ def _cached_folder(name: str, revision: str | None, cache_dir: str | Path | None
 
 
 def fetch_base(name: str, revision: str | None = None, **where: Any) -> Path:
-    """Its folder. One that is here needs no network. With no `revision`, one that has a pin is taken at that.
+    """The model's folder, downloaded unless it is in the cache. With no `revision`, its pin is used, if any.
 
-    `where` has the Hub's options, of which only those that hold for any repository count.
+    Of the Hub's options in `where`, only `cache_dir`, `token` and `local_files_only` count.
     """
     if Path(name).is_dir():
         return Path(name)

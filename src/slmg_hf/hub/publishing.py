@@ -9,17 +9,24 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from slmg_hf.checkpoints.contents import CARD, COPY_FILTER, MODEL_FILES
 from slmg_hf.checkpoints.pushing import commit_folder, names_in, reaching
 from slmg_hf.copy_filter import CopyFilter
+from slmg_hf.corpus.dataset import ALL_CONFIGS
 from slmg_hf.errors import SlmgError
 from slmg_hf.hub.cards import NO_LYRICS
 from slmg_hf.hub.trees import Tree
 
 # Of what a repository already has, only these can be ours to delete.
 _WHEELS = "slmg_hf-*.whl"
-_REPLACED = {"model": (*MODEL_FILES, _WHEELS), "dataset": ("songs/*", "segments-*/*"), "space": (_WHEELS,)}
+_REPLACED = {
+    "model": [*MODEL_FILES, _WHEELS],
+    "dataset": [f"{config}/*" for config in ALL_CONFIGS],
+    "space": [_WHEELS],
+}
 
 
 @dataclass(frozen=True)
 class Delivery:
+    """A tree, the repository that it goes to, and what the Hub has there now."""
+
     tree: Tree
     repo_id: str
     is_asked_public: bool

@@ -2,7 +2,7 @@
 
 Our networks differ from the thesis's. Blocks are normalised and residual, GRU layers included. The decoder
 attends only to the lyric so far, because the search has no later syllables to give it. The Transformer
-classifier is causal. The generators also learn from lead sheets and hymns.
+classifier is causal. The generators also learn from the songs with true bars.
 
 The manual's figures come from runs with larger batches, given with `--set`:
 
@@ -36,15 +36,13 @@ def _generator(summary: str, heads: int, **sizes: Any) -> Recipe:
     sizes |= {"segment": 20, "skipgram_size": 128, "classifier": "slmg-classifier"}
     settings = _settings(GeneratorSizes, ("window", "syllable_size", "word_size"), **sizes)
     trained_on, train = f"{CORPUS}, in segments; {NOTATED}", trainer("training.generator", "train_generator")
-    return Recipe(summary, trained_on, train, _GENERATOR_SCHEDULE, settings=settings)
+    return Recipe(summary, trained_on, train, _GENERATOR_SCHEDULE, ("corpus",), settings)
 
 
 def _classifier(summary: str, **sizes: Any) -> Recipe:
     settings = _settings(ClassifierSizes, ("window",), layers=6, word_size=0, segment=20, folds=8, **sizes)
-    trained_on, train = (
-        f"the surely labelled segments of {CORPUS}",
-        trainer("training.classifier", "cross_validate"),
-    )
+    trained_on = f"the surely labelled segments of {CORPUS}"
+    train = trainer("training.classifier", "cross_validate")
     return Recipe(summary, trained_on, train, _CLASSIFIER_SCHEDULE, ("corpus",), settings)
 
 

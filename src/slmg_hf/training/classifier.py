@@ -13,7 +13,7 @@ import torch
 from slmg_hf.checks import check_number
 from slmg_hf.corpus.dataset import read_rows, song_of
 from slmg_hf.corpus.emotions import Labelled, polar, read_goemotions
-from slmg_hf.corpus.tunes import Tune, read_tunes
+from slmg_hf.corpus.tunes import Tune, has_tunes, read_tunes
 from slmg_hf.errors import SlmgError
 from slmg_hf.models.classifier import SlmgForSentimentClassification
 from slmg_hf.models.configuration import SlmgClassifierConfig
@@ -24,7 +24,6 @@ from slmg_hf.music.key import Key
 from slmg_hf.song import Song
 from slmg_hf.text import read_word
 from slmg_hf.text.lexicon import UNKNOWN_ID, Syllable
-from slmg_hf.training.data import has_tunes
 from slmg_hf.training.examples import as_batch, common_words
 from slmg_hf.training.loop import Batch, Progress, Task, fit
 from slmg_hf.training.recipe import Job

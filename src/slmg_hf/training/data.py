@@ -6,25 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from slmg_hf.corpus.dataset import SPLITS, read_rows, song_of
-from slmg_hf.corpus.tunes import TUNES, read_tunes
+from slmg_hf.corpus.dataset import read_rows, song_of
+from slmg_hf.corpus.parquet import SPLITS
+from slmg_hf.corpus.tunes import has_tunes, read_tunes
 from slmg_hf.corpus.versions import group_songs
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats import READABLE, read_songs
 from slmg_hf.song import Song
 from slmg_hf.training.examples import TrainingSong
 
-_DAMAGED = 0.1  # with more broken lines than this, a song has lost syllables in its other lines too
+_DAMAGED = 0.1  # with a larger share of broken lines, a song has lost syllables in its other lines too
 _SOURCES = {"lead-sheets": "lead sheets", "hymns": "hymns"}  # of the collections whose words are not pop
+# The twentieths of each collection that are in each split. Fine-tuning is measured on the test hymns.
 _NOTATED_SPLITS = {
     "lead sheets": {"validation": range(1), "test": range(1, 3), "train": range(3, 20)},
-    "hymns": {
-        "validation": range(1),
-        "test": range(1, 9),
-        "train": range(9, 20),
-    },  # the test hymns are fine-tuned on
+    "hymns": {"validation": range(1), "test": range(1, 9), "train": range(9, 20)},
 }
-_NOTATED_FOLDERS = {"lead sheets": "openewld", "hymns": "openhymnal"}
+NOTATED_FOLDERS = {"lead sheets": "openewld", "hymns": "openhymnal"}
 _Splits = dict[str, list[tuple[Path, Song]]]
 
 logger = logging.getLogger(__name__)
@@ -85,25 +83,24 @@ def _read_folder(folder: Path) -> Iterator[tuple[Path, Song]]:
                 logger.warning("Skipped %s", error)
 
 
-def split_collection(data: Path, source: str) -> _Splits:
+def _split_collection(data: Path, source: str) -> _Splits:
     """Songs that share a tune or a text fall in the same split."""
-    found = list(_read_folder(data / _NOTATED_FOLDERS[source]))
+    found = list(_read_folder(data / NOTATED_FOLDERS[source]))
     if not found:
-        raise SlmgError(f"{data / _NOTATED_FOLDERS[source]}: has no songs")
+        raise SlmgError(f"{data / NOTATED_FOLDERS[source]}: has no songs")
     groups = group_songs([song for _, song in found], [True] * len(found))
     names: dict[int, str] = {}
     splits: _Splits = {split: [] for split in _NOTATED_SPLITS[source]}
     for (path, song), group in zip(found, groups, strict=True):
         twentieth = int(hashlib.sha256(names.setdefault(group, path.name).encode()).hexdigest(), 16) % 20
-        splits[next(split for split, part in _NOTATED_SPLITS[source].items() if twentieth in part)].append(
-            (path, song)
-        )
+        [split] = [split for split, twentieths in _NOTATED_SPLITS[source].items() if twentieth in twentieths]
+        splits[split].append((path, song))
     return splits
 
 
 def notated_songs(data: Path) -> dict[str, _Splits]:
     """The lead sheets and the hymns, by split. No song is held out if either collection trains on it."""
-    sources = {source: split_collection(data, source) for source in _NOTATED_FOLDERS}
+    sources = {source: _split_collection(data, source) for source in NOTATED_FOLDERS}
     found = [(split, *each) for splits in sources.values() for split in splits for each in splits[split]]
     groups = group_songs([song for *_, song in found], [True] * len(found))
     group_of = {path: group for (_, path, _), group in zip(found, groups, strict=True)}
@@ -114,21 +111,24 @@ def notated_songs(data: Path) -> dict[str, _Splits]:
     return sources
 
 
-def has_tunes(corpus: Path) -> bool:
-    """Warns of a corpus that was built without them, as all were before version 0.3.0."""
-    if not (corpus / TUNES).is_dir():
-        logger.warning(
-            "%s has no tunes, so no pop song teaches bars or mood: see `slmg corpus --tunes`", corpus
-        )
-    return (corpus / TUNES).is_dir()
-
-
-def barred_songs(corpus: Path, data: Path) -> list[list[TrainingSong]]:
-    """Each split of the songs in bars: the corpus's, or else the lead sheets and hymns."""
-    if has_tunes(corpus):
-        return [corpus_tunes(corpus, split) for split in SPLITS]
+def lead_sheets_and_hymns(data: Path) -> dict[str, list[TrainingSong]]:
+    """Each split of them, read from their own files."""
     sources = notated_songs(data)
-    return [
-        [TrainingSong(song, source=source) for source, splits in sources.items() for _, song in splits[split]]
+    return {
+        split: [
+            TrainingSong(song, source=name) for name, splits in sources.items() for _, song in splits[split]
+        ]
         for split in SPLITS
-    ]
+    }
+
+
+def barred_songs(corpus: Path, data: Path) -> dict[str, list[TrainingSong]]:
+    """Each split of the songs in bars: the corpus's tunes, or without those the lead sheets and hymns."""
+    if has_tunes(corpus):
+        return {split: corpus_tunes(corpus, split) for split in SPLITS}
+    if not all((data / folder).is_dir() for folder in NOTATED_FOLDERS.values()):
+        folders = " and ".join(NOTATED_FOLDERS.values())
+        raise SlmgError(
+            f"{corpus}: has no tunes: give --data, with {folders}, or build it again with --tunes"
+        )
+    return lead_sheets_and_hymns(data)

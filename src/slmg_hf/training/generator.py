@@ -1,6 +1,7 @@
 """Train a generator from scratch."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import torch
 from torch import nn
@@ -29,11 +30,11 @@ def _start_embeddings(model: SlmgForSongGeneration, songs: Sequence[TrainingSong
     start_from_skipgram(
         [encoder.words], [row["word_ids"][row["word_ids"] > 0].tolist() for row in rows], seed
     )
-    tunes = [
+    melodies = [
         row["note_ids"].ravel().tolist() for row, each in zip(rows, songs, strict=True) if each.has_melody
     ]
     notes: list[nn.Embedding] = [each.notes for each in model.decoder.modules() if hasattr(each, "notes")]  # type: ignore[misc]
-    start_from_skipgram(notes, tunes, seed, epochs=1)
+    start_from_skipgram(notes, melodies, seed, epochs=1)
     tokens = torch.cat([torch.from_numpy(row["input_ids"]) for row in rows])
     counts = 1 + tokens.bincount(minlength=model.config.vocab_size)
     encoder.priors.weight.data[:, 0] = counts.log() - counts.log().mean()
@@ -43,7 +44,7 @@ def train_generator(job: Job) -> tuple[SlmgForSongGeneration, Progress]:
     """On whole songs or, with the setting `segment`, on the corpus's segments of that many notes."""
     sizes = dict(job.settings)
     classifier = SlmgForSentimentClassification.from_pretrained(sizes.pop("classifier"))
-    songs = corpus_songs(job.corpus, "train")
+    tunes, songs = barred_songs(job.corpus, job.data), corpus_songs(job.corpus, "train")
     if segment := sizes.pop("segment", 0):
         sizes["window"] = segment
         train, held_out = (corpus_segments(job.corpus, split, segment) for split in ("train", "validation"))
@@ -54,10 +55,9 @@ def train_generator(job: Job) -> tuple[SlmgForSongGeneration, Progress]:
     lexicon = common_words(((word.plain for word in each.words()) for each in songs), at_least=2)
     sizes |= {"vocab_size": len(lexicon.tokens), "word_count": len(lexicon.words)}
     model = SlmgForSongGeneration(SlmgConfig(**sizes))
-    tunes, held_out_tunes, test_tunes = barred_songs(job.corpus, job.data)
-    train += with_moods(tunes, classifier)
-    held_out += held_out_tunes
-    known = [each.song for each in [*songs, *tunes, *held_out_tunes, *test_tunes]]
+    train += with_moods(tunes["train"], classifier)
+    held_out += tunes["validation"]
+    known = [each.song for each in chain(songs, *tunes.values())]
     copy_filter = CopyFilter().covering(known, published=True)
     processor = SlmgProcessor(SlmgSyllableTokenizer(lexicon=lexicon), SlmgNoteTokenizer())
     model.bundle = Bundle(processor, copy_filter, classifier.half())

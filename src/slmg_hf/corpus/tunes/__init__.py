@@ -8,7 +8,7 @@ of POP909's sections, and the hymns' chords. A program found POP909's chords. So
 misplaced bar lines, are left out and reported.
 """
 
-from slmg_hf.corpus.tunes.table import CHARTS, TUNES, read_tunes
+from slmg_hf.corpus.tunes.table import CHARTS, TUNES, has_tunes, read_tunes
 from slmg_hf.corpus.tunes.tune import COLLECTIONS, Passage, Tune
 
-__all__ = ["CHARTS", "COLLECTIONS", "TUNES", "Passage", "Tune", "read_tunes"]
+__all__ = ["CHARTS", "COLLECTIONS", "TUNES", "Passage", "Tune", "has_tunes", "read_tunes"]

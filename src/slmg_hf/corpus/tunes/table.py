@@ -60,9 +60,14 @@ def write_tunes(tunes: Sequence[Tune], folder: Path) -> None:
             write_config(pa.Table.from_pylist(rows, _SCHEMA), folder / config)
 
 
+def has_tunes(folder: Path | str) -> bool:
+    """Whether the corpus in `folder` was built with them. None was before version 0.3.0."""
+    return Path(folder, TUNES).is_dir()
+
+
 def read_tunes(folder: Path | str, split: str, config: str = TUNES) -> list[Tune]:
     """One split of the corpus in `folder`. In a small corpus it may be empty."""
-    if not Path(folder, TUNES).is_dir():
+    if not has_tunes(folder):
         raise SlmgError(f"{folder}: has no tunes: build the corpus with `slmg corpus --tunes DATA`")
     path = Path(folder, config, f"{split}.parquet")
     return [_tune(row | {"split": split}) for row in read_table(path).to_pylist()] if path.is_file() else []

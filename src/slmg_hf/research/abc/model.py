@@ -50,8 +50,8 @@ _CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
 _WORDS_FILE = "words.json"
 _CHARACTER_IDS = {character: at for at, character in enumerate(CHARACTERS)}
 _FIRST_HINTS = np.cumsum([0, *HINT_SIZES[:-1]], dtype=np.int16)
-_MOST_CHARACTERS = 100, 16  # in a tune that is not held to the rules: so many, and so many more a syllable
-_LYRIC_GAIN = 8  # a mean over some thirty words is faint, and would learn slowly
+_SPARE_CHARACTERS, _CHARACTERS_A_SYLLABLE = 100, 16  # together, the limit on a tune that `generate` writes
+_LYRIC_GAIN = 8  # scales up the mean of some thirty words' vectors, which is small and would learn slowly
 
 
 class SlmgAbcConfig(ShippedNames, PreTrainedConfig, AbcSizes):
@@ -72,6 +72,11 @@ def _words(lyric: str | Words) -> Words:
     if not words.lines:
         raise SlmgError("there are no words to sing")
     return words
+
+
+def _has_ended(tune: Cursor) -> bool:
+    longest = _SPARE_CHARACTERS + _CHARACTERS_A_SYLLABLE * len(tune.syllables)
+    return tune.text.endswith("]") or len(tune.text) >= longest
 
 
 class SlmgForAbcGeneration(SlmgPreTrainedModel):
@@ -129,7 +134,11 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         }
 
     def encode(self, lyric: str | Words, tune: str) -> Features:
-        """One row of `forward`'s inputs, with `labels`. `tune` is ABC such as `generate` writes."""
+        """One row of `forward`'s inputs. `tune` is ABC such as `generate` writes.
+
+        Each character's label is the one that follows it. They are shifted here and not in `forward`,
+        because a `Trainer` that smooths labels sets them against the logits as they stand.
+        """
         if not tune or set(tune) - set(CHARACTERS[1:]):
             raise SlmgError(f"the tune must be ABC in the characters {CHARACTERS[1:]!r}")
         cursor = Cursor(words := _words(lyric))
@@ -137,14 +146,15 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         return features | {
             "lyric_ids": self._word_ids(words.plain),
             "attention_mask": np.ones(len(tune), np.int64),
-            "labels": features["input_ids"],
+            "labels": np.append(features["input_ids"][1:], -100),
         }
 
-    def batch(self, rows: Sequence[Features]) -> dict[str, Tensor]:
-        """Rows from `encode`, padded, on the model's device."""
-        return {name: torch.from_numpy(values).to(self.device) for name, values in pad(rows).items()}
+    def batch(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
+        """Rows from `encode`, padded, on the model's device. It is also `Trainer`'s `data_collator`."""
+        padded = pad([{name: np.asarray(values) for name, values in row.items()} for row in rows])
+        return {name: torch.from_numpy(values).to(self.device) for name, values in padded.items()}
 
-    def _forgetting(self, ids: Tensor) -> Tensor:
+    def _with_word_dropout(self, ids: Tensor) -> Tensor:
         """In training, some words are taken for unknown ones."""
         if not (self.training and self.config.word_dropout):
             return ids
@@ -152,16 +162,16 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         return ids.masked_fill(is_lost & (ids > 0), _UNKNOWN)
 
     def _embed(self, input_ids: Tensor, word_ids: Tensor, hint_ids: Tensor) -> Tensor:
-        parts = [self.characters(input_ids), self.words(self._forgetting(word_ids))]
+        parts = [self.characters(input_ids), self.words(self._with_word_dropout(word_ids))]
         return torch.cat(parts + ([self.hints(hint_ids.long()).sum(2)] if self.hints else []), -1)
 
     def _logits(self, x: Tensor, hint_ids: Tensor, lyric_ids: Tensor) -> Tensor:
         """In the header, the whole lyric adds to the odds of the minor key's letter.
 
-        It goes round the recurrent layers, which hardly learn from one character in a tune.
+        That bypasses the recurrent layers, which would hardly learn from only one character in each tune.
         """
         is_word, in_header = lyric_ids > 0, hint_ids[..., 0] == 0
-        lyric = (self.lyric(self._forgetting(lyric_ids)) * is_word[..., None]).sum(1)
+        lyric = (self.lyric(self._with_word_dropout(lyric_ids)) * is_word[..., None]).sum(1)
         logits = self.head(x).float()
         logits[..., MINOR_ID] += (
             self.mode(_LYRIC_GAIN * lyric / is_word.sum(1, True).clamp(min=1)) * in_header
@@ -178,7 +188,7 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         labels: Tensor | None = None,
         **unused: Any,
     ) -> CausalLMOutput:
-        """`logits` are for the next character, and `labels` are shifted here. Padding goes on the right."""
+        """`logits` and `labels` are both for the next character. Padding goes on the right."""
         refuse_extra_outputs(unused)
         x = self._embed(input_ids, word_ids, hint_ids)
         rates = self.config.first_dropout, self.config.second_dropout
@@ -187,7 +197,7 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         logits, loss = self._logits(x, hint_ids, lyric_ids), None
         if labels is not None:
             labels = labels if attention_mask is None else labels.masked_fill(attention_mask == 0, -100)
-            loss = cross_entropy(logits[:, :-1].flatten(0, 1), labels[:, 1:].flatten())
+            loss = cross_entropy(logits.flatten(0, 1), labels.flatten())
         return CausalLMOutput(loss=loss, logits=logits)
 
     def begin(self, lyrics: Sequence[Words]) -> _Writing:
@@ -207,15 +217,14 @@ class SlmgForAbcGeneration(SlmgPreTrainedModel):
         request, _ = read_request(with_defaults({"seed": seed, "temperature": temperature}))
         stanzas = _stanzas(lyrics)
         writing, rng = self.begin(stanzas), np.random.default_rng(request.seed)
-        characters, (least, more) = ["M"] * len(stanzas), _MOST_CHARACTERS
+        characters = ["M"] * len(stanzas)  # with which every header starts
         while any(characters):
             writing.write(characters)
-            logs = writing.log_probabilities[:, 1:]
+            logs = writing.log_probabilities[:, 1:]  # all but the padding's
             picks = 1 + (logs / temperature + rng.gumbel(size=logs.shape)).argmax(1)
             characters = [
-                CHARACTERS[pick]
-                * (each.text[-1] != "]" and len(each.text) < least + more * len(each.syllables))
-                for pick, each in zip(picks.tolist(), writing.cursors, strict=True)
+                "" if _has_ended(cursor) else CHARACTERS[pick]
+                for pick, cursor in zip(picks.tolist(), writing.cursors, strict=True)
             ]
         return [cursor.text for cursor in writing.cursors]
 

@@ -15,7 +15,7 @@ from slmg_hf.music.steps import home
 from slmg_hf.research.abc.text import CHARACTERS, KEYS, SIXTEENTHS, WordPart, Words, header
 from slmg_hf.song import Note, Song
 from slmg_hf.text import plain_spelling, read_word
-from slmg_hf.training.data import corpus_songs, notated_songs
+from slmg_hf.training.data import corpus_songs, lead_sheets_and_hymns
 from slmg_hf.training.examples import TrainingSong
 
 STANZA = 4  # lines
@@ -140,8 +140,5 @@ def stanzas_of(songs: Sequence[TrainingSong], sizes: Sequence[int] = (STANZA,)) 
 
 def songs_by_split(corpus: Path, data: Path, splits: Sequence[str]) -> dict[str, list[TrainingSong]]:
     """The corpus's songs, the lead sheets and the hymns."""
-    songs = {split: corpus_songs(corpus, split) for split in splits}
-    for source, notated in notated_songs(data).items():
-        for split in splits:
-            songs[split] += [TrainingSong(song, source=source) for _, song in notated[split]]
-    return songs
+    songs, notated = {split: corpus_songs(corpus, split) for split in splits}, lead_sheets_and_hymns(data)
+    return {split: songs[split] + notated[split] for split in splits}

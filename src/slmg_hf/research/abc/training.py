@@ -16,7 +16,7 @@ from slmg_hf.training.sampling import batches_by_length, in_order
 from slmg_hf.training.schedule import Schedule
 
 _NOTATED_SIZES = (4, 3, 8)  # lines. Songs with true bars are few, so each is cut in three ways
-_FEWEST_SONGS = 3  # that have a word of the vocabulary
+_FEWEST_SONGS = 3  # that must have a word, for it to be in the vocabulary
 
 
 def _is_worth_learning(each: TrainingSong) -> bool:
@@ -47,7 +47,7 @@ def _task(
         if mode_from == "mood":  # only the label changes: the notes are still learnt in their true mode
             is_positive = np.random.default_rng([schedule.seed, step]).random(len(indices)) < moods[indices]
             modes = np.select([np.isnan(moods[indices]), is_positive], [-100, MAJOR_ID], MINOR_ID)
-            batch["labels"][:, MODE_AT] = torch.from_numpy(modes)
+            batch["labels"][:, MODE_AT - 1] = torch.from_numpy(modes)  # a label is the next character
         return batch
 
     checks = [model.encode(each.words, each.tune) for each in sorted(held_out, key=lambda s: len(s.tune))]

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -18,6 +17,7 @@ from slmg_hf.research.abc.model import SlmgForAbcGeneration
 from slmg_hf.research.abc.pipeline import chooses_minor
 from slmg_hf.research.abc.stanzas import Stanza, songs_by_split, stanzas_of
 from slmg_hf.research.abc.text import Cursor, Words
+from slmg_hf.research.evaluation.bench import ABC_WRITER, Bench, NothingToMeasureError
 from slmg_hf.research.evaluation.intervals import percentage, ratio
 from slmg_hf.tables import Cell, Table, by_row
 
@@ -45,8 +45,7 @@ def soundness(words: Words, tune: str) -> tuple[bool, bool, bool]:
 @torch.no_grad()
 def _bits(model: SlmgForAbcGeneration, stanzas: Sequence[Stanza]) -> list[float]:
     batch = model.batch([model.encode(each.words, each.tune) for each in stanzas])
-    labels = batch.pop("labels")[:, 1:]
-    nats = cross_entropy(model(**batch).logits[:, :-1].transpose(1, 2), labels, reduction="none")
+    nats = cross_entropy(model(**batch).logits.transpose(1, 2), batch["labels"], reduction="none")
     return (nats.sum(1) / math.log(2)).tolist()
 
 
@@ -85,8 +84,11 @@ def _of_model(model: SlmgForAbcGeneration, stanzas: Sequence[Stanza]) -> dict[st
     }
 
 
-def abc(models: Sequence[str], corpus: Path, data: Path, limit: int | None) -> Table:
-    """On the test songs' stanzas, whose moods are model-labelled, and on verse that people labelled."""
+def abc(bench: Bench) -> Table:
+    """The ABC writers on the test songs' stanzas, whose moods are model-labelled, and on verse."""
+    if bench.model and not bench.abc_writers:
+        raise NothingToMeasureError(f"it needs --model {ABC_WRITER}")
+    models, corpus, data, limit = bench.abc_writers or [ABC_WRITER], bench.corpus, bench.data, bench.limit
     loaded = [SlmgForAbcGeneration.from_pretrained(name) for name in models]
     stanzas = list(stanzas_of(songs_by_split(corpus, data, ["test"])["test"]))
     verses = read_poem_sentiment(data / "poem_sentiment")[:limit]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from slmg_hf.checkpoints.loading import model_kind
 from slmg_hf.checkpoints.names import COMPOSER, SONGWRITER, public_name
-from slmg_hf.corpus.tunes import TUNES, Tune, read_tunes
+from slmg_hf.corpus.tunes import Tune, has_tunes, read_tunes
 from slmg_hf.errors import SlmgError
 from slmg_hf.models.classifier import SlmgForSentimentClassification
 from slmg_hf.research.evaluation import prompts
@@ -19,6 +19,7 @@ from slmg_hf.research.evaluation.histograms import Picture
 from slmg_hf.research.evaluation.judges import Judges
 from slmg_hf.research.evaluation.segments import sound_segments
 from slmg_hf.research.evaluation.systems import Model
+from slmg_hf.research.valence.model import SlmgForValenceClassification
 from slmg_hf.song import Song
 from slmg_hf.songwriting.loading import usable_device
 from slmg_hf.tables import Table
@@ -26,7 +27,7 @@ from slmg_hf.tables import Table
 if TYPE_CHECKING:
     from slmg_hf.models.annotator import SlmgAnnotator
 
-ABC_WRITER = "slmg-abc"  # the shipped one, and the kind of all
+ABC_WRITER = "slmg-abc"  # the shipped model's name, and the `model_type` of any such model
 TRUTH, OTHER_SONGS = "Ground truth", "Other real songs"  # columns beside the systems'
 _SEGMENTS = 2000  # at most, from each split
 
@@ -62,21 +63,21 @@ def together(tables: Mapping[str, Table]) -> Table:
 class Bench:
     """The fields are the options of `slmg evaluate`."""
 
-    model: Sequence[str]
-    classifier: Sequence[str]
-    annotator: Sequence[str]
-    songs: Sequence[Path]
-    corpus: Path
-    data: Path
-    valence: Path
+    model: Sequence[str] = ()
+    classifier: Sequence[str] = ()
+    annotator: Sequence[str] = ()
+    songs: Sequence[Path] = ()
+    # A table that reads one of these three folders names it in the catalogue, and is not run without it.
+    corpus: Any = None
+    data: Any = None
+    valence: Any = None
     limit: int | None = None  # of the phrases, songs or samples in a table
     device: str | None = None
     no_judges: bool = False
     split: str = "test"  # of the tunes
-    settings: dict[tuple[str, str], list[Song]] = field(
-        default_factory=dict
-    )  # of real words, by model and style
-    pictures: dict[str, Picture] = field(default_factory=dict)  # the tables leave them here
+    # What the tables leave here: our tunes for real songs' words, by model and style, and their pictures.
+    tunes_for_real_words: dict[tuple[str, str], list[Song]] = field(default_factory=dict)
+    pictures: dict[str, Picture] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.torch_device = usable_device(self.device)
@@ -98,7 +99,7 @@ class Bench:
 
     @cached_property
     def systems(self) -> dict[str, Model | Folder]:
-        """The default model joins folders of songs only if it is named."""
+        """The models and the folders of songs. Where there are folders, there is no default model."""
         models = self.models if self.generators or not self.songs else {}
         return {**models, **{name: Folder(path) for name, path in _named(self.songs, list(models)).items()}}
 
@@ -150,6 +151,10 @@ class Bench:
         return Judges(annotators, not self.no_judges, self.torch_device)
 
     @cached_property
+    def valence_judge(self) -> SlmgForValenceClassification:
+        return SlmgForValenceClassification.from_pretrained(self.valence)
+
+    @cached_property
     def test_segments(self) -> list[dict[str, Any]]:
         return sound_segments(self.corpus, "test", self.limit or _SEGMENTS)
 
@@ -160,7 +165,7 @@ class Bench:
     @cached_property
     def tunes(self) -> list[Tune]:
         """The held-out songs with bars and chords."""
-        if not (self.corpus / TUNES).is_dir():
+        if not has_tunes(self.corpus):
             raise NothingToMeasureError("it needs a corpus that was built with --tunes")
         return read_tunes(self.corpus, self.split)
 

@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 TABLES = {
     "3.3": Entry("sentiment", "table_3_3", needs=("data",)),
-    "3.4": Entry("other_models", "table_3_4", needs=("valence", "corpus")),
+    "3.4": Entry("valence", "table_3_4", needs=("valence", "corpus")),
     "3.5": Entry("corpus_tables", "table_3_5", needs=("corpus",)),
     "3.7": Entry("corpus_tables", "table_3_7", needs=("corpus",)),
     "5.1": Entry("sentiment", "table_5_1", needs=("corpus",)),
@@ -44,7 +44,7 @@ TABLES = {
     "shared-runs": Entry("melodies", "shared_runs", needs=("corpus",)),
     "classifier": Entry("sentiment", "classifier", needs=("corpus",)),
     "annotator": Entry("sentiment", "annotator", needs=("data",)),
-    "emopia": Entry("other_models", "emopia", needs=("valence", "data")),
-    "arranged": Entry("other_models", "arranged", needs=("valence",)),
-    "abc": Entry("other_models", "abc", needs=("corpus", "data")),
+    "emopia": Entry("valence", "emopia", needs=("valence", "data")),
+    "arranged": Entry("valence", "arranged", needs=("valence",)),
+    "abc": Entry("abc_tunes", "abc", needs=("corpus", "data")),
 }

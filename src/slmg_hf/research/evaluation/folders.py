@@ -36,7 +36,8 @@ def _read_answer(path: Path, prompt: Prompt) -> Song:
 def _answers(folder: Path, prompts: Sequence[Prompt]) -> Written:
     def preference(path: Path) -> tuple[bool, bool, Path]:
         """JSON keeps the most, and a .txt file beside another only holds its words."""
-        return path.suffix.lower() == ".json", path.suffix.lower() in READABLE[:-1], path
+        suffix = path.suffix.lower()
+        return suffix == ".json", suffix in READABLE and suffix != ".txt", path
 
     paths = {path.stem: path for path in sorted(folder.iterdir(), key=preference)}
     songs, faults = {}, []

@@ -40,21 +40,23 @@ def _rhymes(song: Song) -> list[bool]:
     ]
 
 
+def _syllable_counts(song: Song) -> list[int]:
+    return [sum(bool(note.syllable) for note in line) for line in song.lines]
+
+
 def _on_subjects(write: SongPipeline, judges: Judges, topics: Sequence[str]) -> Table:
     columns, lengths = {}, [8, 6, 8, 6]
     for asked in ASKED.values():
         options = {"sentiment": asked, "rhyme": "AABB"} if asked else {"rhyme": "none", "strength": 0}
         numbered = enumerate(tqdm(topics, asked or "plain", unit="song", leave=False, disable=None))
         songs = [
-            write(about=topic, seed=seed, line_syllables=lengths * (seed % 2), **options)
+            write(about=topic, seed=seed, lines=len(lengths), line_syllables=lengths * (seed % 2), **options)
             for seed, topic in numbered
         ]
         texts = [song.lyrics for song in songs]
         column = (agreement(judges, texts, asked) if asked else {}) | {
             "Lines rhyme, %": pooled_percentage(list(map(_rhymes, songs))),
-            "Syllable counts exact, %": share(
-                [list(map(len, song.lines)) == lengths for song in songs[1::2]]
-            ),
+            "Syllable counts exact, %": share([_syllable_counts(song) == lengths for song in songs[1::2]]),
         }
         if judges.has_outsiders:
             closeness, places = judges.meanings(texts) @ judges.meanings(topics).T, torch.arange(len(topics))
@@ -87,9 +89,8 @@ def lyric_nats(model: SlmgForSongGeneration, text: str) -> float:
         for each, token in zip(syllables, batch["input_ids"][0].tolist(), strict=True)
         if token in (UNKNOWN_ID, UNKNOWN_OPEN_ID)
     )
-    return float(model(**batch, labels=batch["input_ids"]).lyric_losses.sum()) + _LETTER * sum(
-        len(each) + 1 for each in unknown
-    )
+    spelling = _LETTER * sum(len(each) + 1 for each in unknown)
+    return float(model(**batch, labels=batch["input_ids"]).lyric_losses.sum()) + spelling
 
 
 @torch.no_grad()

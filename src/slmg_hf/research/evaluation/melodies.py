@@ -11,7 +11,6 @@ from slmg_hf.composing.plan import Melody
 from slmg_hf.composing.planning import plan_song
 from slmg_hf.copy_filter import distinctive_runs
 from slmg_hf.corpus.dataset import read_rows, song_of
-from slmg_hf.corpus.tunes import read_tunes
 from slmg_hf.lyrics.outline import outline_song
 from slmg_hf.music.steps import Step
 from slmg_hf.request import Request, SearchSettings
@@ -28,8 +27,8 @@ from slmg_hf.research.evaluation.intervals import mean, pooled_percentage
 from slmg_hf.research.evaluation.lyrics import whole_lines
 from slmg_hf.song import Song
 from slmg_hf.tables import Cell, Table, by_row, share
+from slmg_hf.training.data import NOTATED_FOLDERS, barred_songs
 
-_NOTATED = ("lead-sheets", "hymns")
 _SAMPLES, _LENGTH, _LYRICS = 1000, 25, 50
 _STEP_SIZES = {"0": range(1), "1-2": range(1, 3), "3-7": range(3, 8), "over 7": range(8, 128)}  # semitones
 
@@ -115,7 +114,9 @@ def whole_songs(bench: Bench) -> Table:
     ][: bench.limit or _LYRICS]
     if not lyrics:
         raise NothingToMeasureError(f"{bench.corpus}: has no test song of 12 different lines")
-    real = [tune.song for tune in read_tunes(bench.corpus, "test") if tune.collection in _NOTATED]
+    real = [
+        each.song for each in barred_songs(bench.corpus, bench.data)["test"] if each.source in NOTATED_FOLDERS
+    ]
     columns = {}
     for mode, sentiment in (("major", "positive"), ("minor", "negative")):
         for name, model in bench.models.items():

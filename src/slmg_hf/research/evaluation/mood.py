@@ -40,7 +40,8 @@ def mood(bench: Bench) -> Table:
 def _odds_from_notes(classifier: SlmgForSentimentClassification, song: Song) -> float:
     """The mean log-odds of "positive" over a song's passages, with their words hidden."""
     notes = torch.from_numpy(heard_features(song, classifier.lexicon)["note_ids"]).to(classifier.device)
-    passages = notes.unfold(0, *[min(len(notes), classifier.config.window)] * 2).transpose(1, 2)
+    length = min(len(notes), classifier.config.window)
+    passages = notes.unfold(0, length, length).transpose(1, 2)  # [passage, note, part of a note]
     logits = classifier(torch.full_like(passages[..., 0], UNKNOWN_ID), note_ids=passages).logits
     return float((logits[:, 1] - logits[:, 0]).mean())
 
@@ -76,18 +77,18 @@ def ear(bench: Bench) -> Table:
     The same words are set twice, in the same key, style and tempo and over the same chords, once for each
     sentiment. The EMOPIA classifier, which guides nothing, says which is the more positive. 50% is chance.
     """
-    judge, tables = SlmgForValenceClassification.from_pretrained(bench.valence), {}
+    judge, tables = bench.valence_judge, {}
     phrases = prompts.listed("phrases", bench.limit)
     lyrics = ["\n".join((phrases * 2)[at : at + 4]) for at in range(len(phrases))]
-    rated = [tune for tune in bench.tunes if tune.valence is not None]
+    ratings = {at: tune.valence for at, tune in enumerate(bench.tunes) if tune.valence is not None}
+    are_major = [float(tune.key.endswith("major")) for tune in bench.tunes]
     for name, model in bench.models.items():
-        odds = {tune.id: _odds_from_notes(model.write.bundle.classifier, tune.song) for tune in bench.tunes}
-        are_major = [tune.song.key.endswith("major") for tune in bench.tunes]
+        odds = [_odds_from_notes(model.write.bundle.classifier, tune.song) for tune in bench.tunes]
         figures = {
             "Correlation with listeners' ratings of valence": _correlation(
-                [odds[tune.id] for tune in rated], [tune.valence or 0 for tune in rated]
+                [odds[at] for at in ratings], list(ratings.values())
             ),
-            "Correlation with a major key": _correlation(list(odds.values()), list(map(float, are_major))),
+            "Correlation with a major key": _correlation(odds, are_major),
             "Told apart with its say, %": _told_apart(judge, model.write, lyrics),
             "Told apart without, %": _told_apart(judge, model.write, lyrics, strength=0),
         }

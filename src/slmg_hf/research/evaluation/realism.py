@@ -162,9 +162,9 @@ def realism(bench: "Bench") -> Table:
 
 def _settings(bench: "Bench", name: str, style: str, stanzas: Sequence[Stanza]) -> list[Song]:
     """Written once for both tables."""
-    if (name, style) not in bench.settings:
-        bench.settings[name, style] = settings_of(stanzas, bench.models[name].write)
-    return bench.settings[name, style]
+    if (name, style) not in bench.tunes_for_real_words:
+        bench.tunes_for_real_words[name, style] = settings_of(stanzas, bench.models[name].write)
+    return bench.tunes_for_real_words[name, style]
 
 
 def realism_features(bench: "Bench") -> Table:

@@ -1,21 +1,16 @@
-"""Tables on the valence classifier, and on what it hears in songs without their words.
-
-`valence` is the folder that `slmg train emopia-valence` wrote.
-"""
+"""Tables on the valence classifier, and on what it hears in songs without their words."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 from tqdm import tqdm
 
-from slmg_hf import pipeline
 from slmg_hf.corpus.segments import SEGMENT_SIZES
 from slmg_hf.music.key import Key
+from slmg_hf.research.evaluation.bench import Bench, together
 from slmg_hf.research.evaluation.intervals import percentage
 from slmg_hf.research.evaluation.prompts import listed
 from slmg_hf.research.evaluation.segments import read_segments, sample
@@ -62,10 +57,9 @@ _REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def emopia(valence: str | PathLike[str], data: Path) -> Table:
-    """EMOPIA's test clips, as played and reduced towards a bare melody. Intervals are by song."""
-    judge = SlmgForValenceClassification.from_pretrained(valence)
-    clips, table = read_emopia(data / "emopia", "test"), Table()
+def emopia(bench: Bench) -> Table:
+    """The valence classifier on EMOPIA's test clips, as played and reduced towards a bare melody."""
+    judge, clips, table = bench.valence_judge, read_emopia(bench.data / "emopia", "test"), Table()
     songs, truth = [clip.song for clip in clips], np.array([clip.positive for clip in clips])
     for name, reduced in _REDUCTIONS.items():
         high = _heard_high(judge, [reduced(clip.notes) for clip in clips])
@@ -88,11 +82,11 @@ def _melodies(segments: pa.Table) -> list[np.ndarray]:
     return np.split(played, np.cumsum(lengths)[:-1])
 
 
-def table_3_4(valence: str | PathLike[str], corpus: Path, limit: int | None = None) -> Table:
-    """The valence heard in the corpus's melodies, against their words' model label. Intervals are by song."""
-    judge, table = SlmgForValenceClassification.from_pretrained(valence), Table()
+def table_3_4(bench: Bench) -> Table:
+    """The valence that the EMOPIA classifier hears in the corpus's melodies."""
+    judge, table = bench.valence_judge, Table()
     for size in tqdm(SEGMENT_SIZES, "Valence", unit="length", leave=False, disable=None):
-        segments = sample(read_segments(corpus, size).filter(compute.field("has_melody")), limit)
+        segments = sample(read_segments(bench.corpus, size).filter(compute.field("has_melody")), bench.limit)
         if not len(segments):
             continue
         high = _heard_high(judge, _melodies(segments))
@@ -147,13 +141,19 @@ def heard_as_asked(judge: SlmgForValenceClassification, pairs: Sequence[tuple[So
     return table
 
 
-def arranged(valence: str | PathLike[str], model: str | SongPipeline, limit: int | None = None) -> Table:
-    """The share of songs heard as asked, from their MIDI notes alone: as arranged, then with one change."""
-    judge = SlmgForValenceClassification.from_pretrained(valence)
-    write = pipeline(model) if isinstance(model, str) else model
+def _happy_and_sad(write: SongPipeline, limit: int | None) -> list[tuple[Song, Song]]:
     phrases = tqdm(listed("phrases", limit), "Arranging", unit="pair", leave=False, disable=None)
-    pairs = [
+    return [
         (write(phrase, sentiment="positive", seed=seed), write(phrase, sentiment="negative", seed=seed))
         for seed, phrase in enumerate(phrases)
     ]
-    return heard_as_asked(judge, pairs)
+
+
+def arranged(bench: Bench) -> Table:
+    """Songs that the valence classifier hears as asked, without their words: as arranged, and changed."""
+    return together(
+        {
+            name: heard_as_asked(bench.valence_judge, _happy_and_sad(model.write, bench.limit))
+            for name, model in bench.models.items()
+        }
+    )
