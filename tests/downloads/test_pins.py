@@ -21,7 +21,8 @@ from slmg_hf.checkpoints.shipped import PRETRAINED
 from slmg_hf.downloads.pins import PINS, VOICES, Pin, fetch_whole, voice_files
 from slmg_hf.render.singing import speech
 from slmg_hf.render.singing.singers import SINGERS
-from slmg_hf.research.recipes import RECIPES
+from slmg_hf.research.evaluation import judges
+from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.training.adapters import with_adapter
 
 BASE = json.loads((PRETRAINED / "slmg-lyricist/adapter_config.json").read_text())["base_model_name_or_path"]
@@ -60,8 +61,9 @@ def weights_in(folder):
 
 
 def test_all_that_is_downloaded_by_default_has_a_pin():
-    backbones = {recipe.settings["backbone"] for recipe in RECIPES.values() if "backbone" in recipe.settings}
-    assert {songwriter.BASE, *backbones} <= PINS.keys()
+    backbones = {each.settings["backbone"] for each in ALL_RECIPES.values() if "backbone" in each.settings}
+    outsiders = {value for name, value in vars(judges).items() if name.endswith("_JUDGE")}
+    assert {songwriter.BASE, *backbones, *outsiders} <= PINS.keys()
     assert {file for each in SINGERS.values() for file in voice_files(each.speaker)} == {*PINS[VOICES].etags}
     assert all(re.fullmatch("[0-9a-f]{40}", pin.commit) for pin in PINS.values())
     for path in PRETRAINED.glob("*/adapter_config.json"):

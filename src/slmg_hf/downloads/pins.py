@@ -1,7 +1,7 @@
-"""The exact files of the voices and the base models, so that a change upstream changes nothing here.
+"""The exact files of the voices, base models and judges, so that a change upstream changes nothing here.
 
 A pin has a commit of the Hub's, and the ETag of each file that matters, which is a hash of its content. A
-mirror of the Hub may have commits of its own. Its main branch serves as well, if it has those very files.
+mirror of the Hub may have commits of its own. Its main branch is then used, if it has those very files.
 """
 
 import hashlib
@@ -86,6 +86,38 @@ PINS = {
             "model.safetensors": "68d45e234eb4a928074dfd868cead0219ab85354cc53d20e772753c6bb9169d3",
         },
     ),
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english": Pin(
+        "714eb0fa89d2f80546fda750413ed43d93601a13",
+        {
+            "config.json": "b57fe5dfcb8ec3f9bab35ed427c3434e3c7dd1ba",
+            "vocab.txt": "fb140275c155a9c7c5a3b3e0e77a9e839594a938",
+            "model.safetensors": "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa",
+        },
+    ),
+    "facebook/bart-large-mnli": Pin(
+        "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+        {
+            "config.json": "dfc96c728b40cc131e46b1c424c8e072d52b6d74",
+            "tokenizer.json": "ad0bcbeb288f0d1373d88e0762e66357f55b8311",
+            "model.safetensors": "cfbb687dbbd9df99fe865e1860350a22aebac4d26ee4bcb50217f1df606a018e",
+        },
+    ),
+    "openai-community/gpt2": Pin(
+        "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+        {
+            "config.json": "10c66461e4c109db5a2196bff4bb59be30396ed8",
+            "tokenizer.json": "4b988bccc9dc5adacd403c00b4704976196548f8",
+            "model.safetensors": "248dfc3911869ec493c76e65bf2fcf7f615828b0254c12b473182f0f81d3a707",
+        },
+    ),
+    "sentence-transformers/all-MiniLM-L6-v2": Pin(
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        {
+            "config.json": "72b987fd805cfa2b58c4c8c952b274a11bfd5a00",
+            "tokenizer.json": "cb202bfe2e3c98645018a6d12f182a434c9d3e02",
+            "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        },
+    ),
 }
 
 
@@ -128,7 +160,7 @@ def _is_whole(path: Path, etag: str) -> bool:
 
 
 def check_whole(repository: str, folder: Path) -> None:
-    """A file in the cache is a link, and deleting only that would bring the same bytes back."""
+    """The error names a damaged file's real path: with only its link deleted, the cache would reuse it."""
     for file, etag in PINS[repository].etags.items():
         if not _is_whole(folder / file, etag):
             raise ValueError(f"{file} is damaged: delete {(folder / file).resolve()} to download it again")

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
+from slmg_hf.checkpoints.base_models import fetch_base
 from slmg_hf.checkpoints.loading import loading
 from slmg_hf.checkpoints.weights_only import WEIGHTS_ONLY
 from slmg_hf.corpus.labels import confident_label
@@ -27,7 +28,7 @@ _BATCH = 16
 @dataclass
 class Judges:
     annotators: Mapping[str, "SlmgAnnotator"]
-    has_outsiders: bool  # False on a machine that cannot download them
+    has_outsiders: bool  # whether the four judges from the Hub are used, which --no-judges turns off
     device: torch.device
     _loaded: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -45,10 +46,11 @@ class Judges:
     ) -> Iterator[tuple[Any, Tensor, Tensor]]:
         """The model's output, the ids and the mask for each batch of texts, or of pairs."""
         if name not in self._loaded:
-            with loading(name, {}):
+            with loading(name):
+                folder = fetch_base(name)
                 self._loaded[name] = (
-                    kind.from_pretrained(name, **WEIGHTS_ONLY).to(self.device),
-                    AutoTokenizer.from_pretrained(name),
+                    kind.from_pretrained(folder, **WEIGHTS_ONLY).to(self.device),
+                    AutoTokenizer.from_pretrained(folder),
                 )
         model, tokenizer = self._loaded[name]
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
