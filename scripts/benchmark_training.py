@@ -112,9 +112,12 @@ def _perplexities(name: str, unseen: list[slmg_hf.Song]) -> dict[str, Cell]:
 
 
 def finetune(args: argparse.Namespace) -> Rows:
-    """`slmg finetune` on hymns, and the perplexity of hymns with other tunes."""
+    """`slmg finetune` of the composer alone on hymns, and the perplexity of hymns with other tunes."""
     paths, unseen = apart(_hymns, args.corpus)
-    costs = {count: slmg("finetune", *paths[:count], "-o", f"tuned-{count}") for count in (5, 50)}
+    costs = {
+        count: slmg("finetune", *paths[:count], "--model", COMPOSER, "-o", f"tuned-{count}")
+        for count in (5, 50)
+    }
     yield "The hymns themselves", {"Notes off the beat, %": _off_beat(unseen)}
     yield "Before", _perplexities(COMPOSER, unseen) | _off_beat_of(COMPOSER, unseen)
     for count, cost in costs.items():

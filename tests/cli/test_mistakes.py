@@ -28,7 +28,7 @@ from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.training import loop
 
 SONG = made_song(0, 1)
-FINETUNE = "finetune songs -o mine --max-steps 1 --batch-size 1"
+FINETUNE = "finetune songs -o mine --max-steps 1 --batch-size 1 --model slmg-transformer"
 COMMANDS = [  # each would succeed as it stands
     "compose hi --model slmg-transformer",
     "melody poem.txt",

@@ -123,6 +123,24 @@ def test_lyrics_among_tunes_have_one_of_each_held_out(tmp_path):
     assert finetune([*lyrics, *TUNES[2:4]], tmp_path / "mine", max_steps=1, batch_size=1).held_out == 2
 
 
+@pytest.mark.parametrize("songs", [[*SONGS[:2], TUNES[2]], TUNES[:3]], ids=["with words", "tunes alone"])
+def test_by_default_the_commands_model_has_a_lyricist(songs, slmg, hub):
+    paths = [f"{song.title}.json" for song in songs]
+    for song, path in zip(songs, paths, strict=True):
+        song.save(path)
+    code, output, messages = slmg("finetune", *paths, "-o", "mine", "--max-steps", 1, "--batch-size", 1)
+    has_words = bool(songs[0].lyrics)
+    assert (code, "The lyricist's" in output, "stays as it is" not in messages) == (0, has_words, has_words)
+    assert Path("mine/lyricist/adapter_model.safetensors").exists()
+
+
+def test_without_the_lyricists_base_the_command_tunes_the_composer(slmg, folder, monkeypatch):
+    monkeypatch.setattr("slmg_hf.checkpoints.base_models.can_download_base", lambda name: False)
+    code, _, messages = slmg("finetune", folder, "-o", "mine", "--max-steps", 1, "--batch-size", 1)
+    assert (code, "so only slmg-transformer is tuned" in messages) == (0, True)
+    assert not Path("mine/lyricist").exists()
+
+
 def test_a_run_that_learnt_nothing_says_so(tmp_path):
     with pytest.warns(SlmgWarning, match="never fell"):
         finetune(SONGS[:2], tmp_path / "mine", max_steps=1, batch_size=1, learning_rate=0)
@@ -133,6 +151,22 @@ def test_a_data_set_of_songs_is_read():
     found = gather(datasets.Dataset.from_list([*rows, {**rows[0], "key": "H"}]))
     assert [each.song for each in found.songs] == SONGS[:2]
     assert found.skipped[0].startswith("row 3: key")
+
+
+def test_a_row_keeps_its_swing():
+    [found] = gather([to_dict(replace(SONGS[0], swing=True))]).songs
+    assert found.song.swing
+
+
+def test_lyrics_are_read_in_every_form_that_melody_takes(tmp_path):
+    (tmp_path / "a.cho").write_text("{title: Rain}\n[Am]The rain came [G]down")
+    (tmp_path / "b.lrc").write_text("[00:01.00]We sailed away\n[00:04.00]at dawn")
+    for name in ("c.cho", "c.mid"):  # one song, as a chord sheet and as a tune
+        SONGS[0].save(tmp_path / name)
+    found = gather(tmp_path)
+    lyrics = {each.song.lyrics: each.has_melody for each in found.songs}
+    assert lyrics == {"The rain came down": False, "We sailed away\nat dawn": False, SONGS[0].lyrics: True}
+    assert (len(found.songs), found.skipped) == (3, [])
 
 
 def test_a_lyric_beside_its_tune_is_one_song(tmp_path):
@@ -239,7 +273,8 @@ def test_a_run_keeps_its_precision_apart_from_a_trainers(theirs, ours, tmp_path,
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(slmg, folder, monkeypatch):
-    command, step = ("finetune", folder, "--max-steps", 4, "--batch-size", 2, "-o"), loop._Run.step
+    command = ("finetune", folder, "--model", "slmg-transformer", "--max-steps", 4, "--batch-size", 2, "-o")
+    step = loop._Run.step
     assert " before, " in slmg(*command, "whole")[1]
 
     def interrupt(run):
@@ -265,7 +300,7 @@ def test_two_processes_train_the_weights_that_one_does(folder, tmp_path, model, 
         f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m slmg_hf"
     )
     options = ["finetune", folder, "-o", tmp_path / "two", "--max-steps", "3", "--accumulation", "2"]
-    options += ["--learning-rate", "0.0005"]
+    options += ["--learning-rate", "0.0005", "--model", "slmg-transformer"]
     environment = os.environ | {"ACCELERATE_USE_CPU": "1", "OMP_NUM_THREADS": "1"}
     subprocess.run([sys.executable, *launch.split(), *options], env=environment, check=True, timeout=300)
     finetune(folder, tmp_path / "one", max_steps=3, learning_rate=0.0005)

@@ -1,10 +1,13 @@
 """slmg finetune"""
 
 import argparse
+import warnings
 
+from slmg_hf.checkpoints.names import COMPOSER, LYRICIST
 from slmg_hf.cli.inputs import check_exist, named_path
 from slmg_hf.cli.songs import check_models, quiet_loading
 from slmg_hf.cli.train import add_run_arguments
+from slmg_hf.errors import SlmgWarning
 from slmg_hf.files import one_line
 from slmg_hf.training.folders import check_run
 from slmg_hf.training.schedule import FINETUNING, finetuning_schedule
@@ -15,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "songs", nargs="+", type=named_path, metavar="PATH", help="song files, lyrics, or folders of them"
     )
     parser.add_argument("-o", "--output", dest="output_dir", required=True, type=named_path, metavar="DIR")
-    parser.add_argument("--model", help="to start from (default: slmg-transformer)")
+    parser.add_argument("--model", help="to start from (default: slmg-lyricist, with the composer)")
     parser.add_argument(
         "--labels", type=named_path, metavar="CSV", help="a file name and a sentiment in each row"
     )
@@ -24,6 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--learning-rate", type=float, metavar="RATE")
     parser.add_argument("--seed", type=int)
     add_run_arguments(parser)
+
+
+def _default_model() -> str:
+    """The best that can be tuned, so that a user's own model writes no worse words than ours."""
+    from slmg_hf.checkpoints.base_models import can_download_base
+
+    if can_download_base(LYRICIST):
+        return LYRICIST
+    notice = f"the base model of {LYRICIST} cannot be downloaded, so only {COMPOSER} is tuned"
+    warnings.warn(notice, SlmgWarning, 1)
+    return COMPOSER
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     from slmg_hf.training.loop import end_training
 
     quiet_loading()
-    report = finetune(**given)
+    report = finetune(**given | {"model": args.model or _default_model()})
     if end_training():
         for name, progress in (("Held-out loss", report.composer), ("The lyricist's", report.lyricist)):
             if progress:

@@ -8,8 +8,9 @@ from slmg_hf.checks import check_number
 from slmg_hf.cli.inputs import check_exist, read_text, report
 from slmg_hf.errors import SlmgError
 from slmg_hf.request import MAX_SONGS
+from slmg_hf.text.sheet import SHEET_SUFFIXES
 
-_SHEETS = ("", ".txt", ".md", ".lrc", ".cho", ".chopro", ".crd", ".pro", ".srt", ".vtt")
+_SHEETS = ("", ".md", *SHEET_SUFFIXES)
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -13,7 +13,6 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from torch import nn
 
 from slmg_hf.checkpoints.card import PRIVACY, card_name
 from slmg_hf.checkpoints.contents import ADAPTER_CONFIG, LYRICIST_FOLDER
@@ -22,17 +21,14 @@ from slmg_hf.checks import check_path
 from slmg_hf.corpus.versions import group_songs
 from slmg_hf.errors import SlmgError, SlmgWarning
 from slmg_hf.lyrics.lyricist import SlmgLyricist
-from slmg_hf.models.bundle import Bundle
 from slmg_hf.models.modeling import SlmgForSongGeneration
-from slmg_hf.models.processing import SlmgProcessor
-from slmg_hf.models.tokenization import SlmgSyllableTokenizer
 from slmg_hf.songwriting.loading import load_composer
 from slmg_hf.text import plain_words
-from slmg_hf.text.lexicon import UNKNOWN_ID, UNKNOWN_OPEN_ID, Lexicon
 from slmg_hf.training.examples import TrainingSong, generator_task, with_moods
 from slmg_hf.training.folders import check_run
 from slmg_hf.training.loop import Progress, fit
-from slmg_hf.training.lyricist import lyricist_task, passages
+from slmg_hf.training.lyricist import Passage, lyricist_task, passages
+from slmg_hf.training.new_words import add_to_vocabulary_and_filter
 from slmg_hf.training.output import budget, finishing, save_small, start_run, write_card
 from slmg_hf.training.schedule import FINETUNING, Schedule, finetuning_schedule
 from slmg_hf.training.styles import usual_style, with_styles
@@ -43,8 +39,8 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.12, 60  # of the different songs
 # The composer's schedule
 _NOTES_IN_A_ROW, _EPOCHS = 65, 10
 _FEWEST_STEPS, _MOST_STEPS = 30, 1200
-_STEP_SHARE = 0.003  # of a usual weight
-_SLOWEST_MELODY, _MANY_SONGS = 0.2, 200  # a share of the rate, and the songs at which it is whole
+_STEP_SHARE = 0.003  # the learning rate, as a share of the weights' standard deviation
+_SLOWEST_MELODY, _MANY_SONGS = 0.2, 200  # the decoder's least share of that rate, and the songs that earn all
 _CHECKS, _MOST_STEPS_BETWEEN_CHECKS = 12, 50  # of the held-out loss
 
 # The lyricist's, which is short because its steps are slow
@@ -93,37 +89,8 @@ def _split(songs: Sequence[TrainingSong], seed: int) -> tuple[list[TrainingSong]
     return train, [each for each, group in grouped if group in held]
 
 
-def _grow(embedding: nn.Embedding, like: Sequence[int]) -> None:
-    embedding.weight = nn.Parameter(torch.cat([embedding.weight.data, embedding.weight.data[list(like)]]))
-    embedding.num_embeddings = len(embedding.weight)
-
-
-def _learn_words(model: SlmgForSongGeneration, bundle: Bundle, lexicon: Lexicon) -> Bundle:
-    """A new syllable or word starts as the unknown one, whose probability the new syllables share."""
-    old, encoder = bundle.lexicon, model.encoder
-    unknowns = [UNKNOWN_ID if closes else UNKNOWN_OPEN_ID for closes in lexicon.closes[len(old.tokens) :]]
-    for embedding in filter(None, (encoder.syllables, encoder.vectors, encoder.priors)):
-        _grow(embedding, unknowns)
-    encoder.priors.weight.data[len(old.tokens) :] -= math.log(1 + len(unknowns))
-    _grow(encoder.words, [0] * (len(lexicon.words) - len(old.words)))
-    model.config.vocab_size, model.config.word_count = len(lexicon.tokens), len(lexicon.words)
-    processor = SlmgProcessor(SlmgSyllableTokenizer(lexicon=lexicon), bundle.processor.note_tokenizer)
-    return replace(bundle, processor=processor)
-
-
-def _take_in(composer: SlmgForSongGeneration, songs: Sequence[TrainingSong]) -> int:
-    """Add the songs' words to the vocabulary, and the songs to the copy filter. Counts the new words."""
-    old = composer.bundle
-    # In the order in which they are sung, the new words would quote the songs.
-    words = sorted((word for each in songs for word in each.words()), key=lambda word: word.plain)
-    new = _learn_words(composer, old, old.lexicon.extended(words))
-    new.copy_filter = new.copy_filter.covering([each.song for each in songs])
-    composer.bundle = new
-    return len(new.lexicon.words) - len(old.lexicon.words)
-
-
 def _rate_for(model: SlmgForSongGeneration) -> float:
-    """Adam's steps ignore how large the weights are, and the decay that they trained under sets that."""
+    """Adam's steps are the same size for large weights and small, so the rate is scaled to this model's."""
     matrices = [each.detach().flatten() for each in model.encoder.stack.parameters() if each.ndim > 1]
     return _STEP_SHARE * float(torch.cat(matrices).std())
 
@@ -135,6 +102,24 @@ def _with_steps(schedule: Schedule, steps: int, max_steps: int | None, checks: i
     )
 
 
+def _passages(songs: Sequence[TrainingSong]) -> list[Passage]:
+    return [passage for each in songs for passage in passages(each)]
+
+
+def _lyricist_to_tune(
+    composer: SlmgForSongGeneration, train: Sequence[TrainingSong], held_out: Sequence[TrainingSong]
+) -> SlmgLyricist | None:
+    """It is taken out of the composer, to be saved once it is tuned. One that cannot be tuned stays there."""
+    if not composer.lyricist_folder:
+        logger.info("For better words, at more cost in time, fine-tune with --model %s", LYRICIST)
+        return None
+    if not (_passages(train) and _passages(held_out)):
+        logger.warning("Too few of the songs have words to tune the lyricist, so it stays as it is")
+        return None
+    folder, composer.lyricist_folder = composer.lyricist_folder, None
+    return SlmgLyricist.from_pretrained(folder, merge=False)
+
+
 def _tune_lyricist(
     lyricist: SlmgLyricist,
     train: Sequence[TrainingSong],
@@ -143,10 +128,7 @@ def _tune_lyricist(
     max_steps: int | None,
     work: Path,
 ) -> Progress:
-    seen = [passage for each in train for passage in passages(each)]
-    unseen = [passage for each in held_out for passage in passages(each)]
-    if not (seen and unseen):
-        raise SlmgError(f"a lyricist needs more songs with words than these: fine-tune {COMPOSER}")
+    seen, unseen = _passages(train), _passages(held_out)
     batch_size = max(schedule.batch_size // 2, PartialState().num_processes * schedule.accumulation)
     schedule = replace(
         schedule, batch_size=batch_size, learning_rate=_LYRICIST_RATE, patience=_LYRICIST_PATIENCE
@@ -220,28 +202,23 @@ def finetune(
     )
     folders = check_run(check_path("output_dir", output_dir), resume, force)
     found = gather(songs, labels)
-    composer = load_composer(model, dropout=0.0)  # so that processes agree
+    composer = load_composer(model, dropout=0.0)  # so that any number of processes train the same weights
     logger.info("Read %s", found)
     described = with_styles(with_moods(found.songs, composer.bundle.classifier), composer)
     train, held_out = _split(described, schedule.seed)
     if style := usual_style(described):
         composer.generation_config.style = style
         logger.info("The tunes are nearest to the style %s, which becomes the model's default", style)
-    new_words = _take_in(composer, found.songs)
+    new_words = add_to_vocabulary_and_filter(composer, found.songs)
     logger.info(
         "Learning from %d and holding out %d, with %d new words", len(train), len(held_out), new_words
     )
-    lyricist = composer.lyricist_folder and SlmgLyricist.from_pretrained(
-        composer.lyricist_folder, merge=False
-    )
-    composer.lyricist_folder = None  # the tuned lyricist is saved in its place
+    lyricist = _lyricist_to_tune(composer, train, held_out)
     start_run(folders)  # last, since it throws away an earlier run
 
+    tuned = None
     if lyricist:
         tuned = _tune_lyricist(lyricist, train, held_out, schedule, max_steps, folders.work / LYRICIST_FOLDER)
-    else:
-        tuned = None
-        logger.info("For better words, at more cost in time, fine-tune with --model %s", LYRICIST)
     progress = _tune_composer(
         composer, train, held_out, schedule, max_steps, folders.work, chooses_rate=learning_rate is None
     )

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -17,17 +18,19 @@ from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text, naming
 from slmg_hf.formats import READABLE, LyricOnlyError, read_file
 from slmg_hf.formats.json import from_dict
+from slmg_hf.formats.reading import load
 from slmg_hf.formats.records import FORMAT
 from slmg_hf.request import MAX_TEXT
 from slmg_hf.song import SENTIMENTS, Note, Song
 from slmg_hf.text import parse_lyric, plain_words
-from slmg_hf.text.sheet import Sheet, read_sheet
+from slmg_hf.text.sheet import SHEET_SUFFIXES, Sheet, read_sheet
 from slmg_hf.training.examples import TrainingSong
 from slmg_hf.training.label_table import LabelTables, plain_name
 
 LABELS_NAME = "labels.csv"
 _PAPERWORK = re.compile(r"(read ?me|licen[cs]e|copying|credits)\.txt", re.IGNORECASE)
-_SONG_KEYS = ("title", "sentiment", "key", "meter", "tempo", "lyrics", "notes", "chords", "sections", "style")
+_SUFFIXES = tuple(dict.fromkeys([*READABLE, *SHEET_SUFFIXES]))
+_SONG_KEYS = "title sentiment key meter tempo lyrics notes chords sections style swing".split()  # of a row
 
 logger = logging.getLogger(__name__)
 
@@ -105,8 +108,8 @@ def _check_song_file(path: Path) -> None:
     with naming(path):
         if path.is_dir():
             raise SlmgError("is a link to a folder: name it too" if path.is_symlink() else "cannot be opened")
-        if path.suffix.lower() not in READABLE:
-            raise SlmgError(f"is not one of {', '.join(READABLE)}")
+        if path.suffix.lower() not in _SUFFIXES:
+            raise SlmgError(f"is not one of {', '.join(_SUFFIXES)}")
         if not path.is_file():  # a pipe would never end
             raise SlmgError("is not an ordinary file")
         if _PAPERWORK.fullmatch(path.name):
@@ -114,19 +117,19 @@ def _check_song_file(path: Path) -> None:
 
 
 def _read(path: Path, lyrics_used: Mapping[Path, list[str]]) -> list[TrainingSong]:
+    """A lyric is passed over if a file of the same name has already given its words."""
     _check_song_file(path)
-    try:
-        readings = read_file(path)
-    except LyricOnlyError:
-        with naming(path):
-            lyric = _lyric_alone(sheet := read_sheet(decode_text(path.read_bytes())))
-        if lyrics_used.get(path.with_suffix("")) == plain_words(lyric.song.lyrics):
-            return []
-        _report(path, sheet.notices)
-        return [lyric]
-    for reading in readings:
-        _report(path, reading.notices)
-    return [TrainingSong(reading.song) for reading in readings]
+    if path.suffix.lower() in READABLE:
+        with suppress(LyricOnlyError):  # a .txt file is either UltraStar or a lyric
+            readings = read_file(path)
+            _report(path, [notice for reading in readings for notice in reading.notices])
+            return [TrainingSong(reading.song) for reading in readings]
+    with naming(path):
+        lyric = _lyric_alone(sheet := read_sheet(decode_text(load(path))))
+    if lyrics_used.get(path.with_suffix("")) == plain_words(lyric.song.lyrics):
+        return []
+    _report(path, sheet.notices)
+    return [lyric]
 
 
 def _labelled(each: TrainingSong, sentiments: Sequence[str | None]) -> TrainingSong:
@@ -144,7 +147,7 @@ def add_files(found: UserSongs, sources: list[Path], labels_file: Path | None = 
     labels = LabelTables(tables, () if labels_file else paths)
     found.songs = [_labelled(each, [labels.sentiment([each.song.title])]) for each in found.songs]
     lyrics: dict[Path, list[str]] = {}  # the words of each song so far, by its path without the extension
-    paths.sort(key=lambda path: path.suffix.lower() == ".txt")  # last, since a tune may have taken its words
+    paths.sort(key=lambda path: path.suffix.lower() in SHEET_SUFFIXES)  # last: a tune may have the same words
     for path in tqdm(paths, "Reading", unit="file", delay=2, disable=None):
         try:
             songs = _read(path, lyrics)

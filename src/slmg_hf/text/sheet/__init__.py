@@ -9,7 +9,9 @@ from slmg_hf.text.sheet.contents import Sheet, TypedChord, Unsung
 from slmg_hf.text.sheet.form import written_out
 from slmg_hf.text.sheet.page import Page
 
-__all__ = ["Sheet", "TypedChord", "Unsung", "read_sheet"]
+__all__ = ["SHEET_SUFFIXES", "Sheet", "TypedChord", "Unsung", "read_sheet"]
+
+SHEET_SUFFIXES = (".txt", ".cho", ".chopro", ".crd", ".pro", ".lrc", ".srt", ".vtt")  # of such files
 
 
 def read_sheet(text: str) -> Sheet:
