@@ -76,6 +76,9 @@ class TableGenerator:
         rests = np.tile(log_probs(len(SPANS), 0, 1), (*gaps.shape, 1))
         return rests, np.tile(pitches[:, None, None], (1, *gaps.shape[1:], 1))
 
+    def follow(self, parents):
+        pass
+
     def keep(self, survivors):
         pass
 
@@ -94,6 +97,9 @@ class TableJudge:
             pair = syllables[row][i].plain, NOTES.get(PITCHES[notes[row, i, j, 2]])
             odds[row, i, j] = prod(FACTORS.get(each, 1) for each in (*pieces[row][0], *pieces[row][1], *pair))
         return np.log(odds)
+
+    def follow(self, parents):
+        pass
 
     def keep(self, survivors):
         pass
@@ -152,3 +158,11 @@ def test_our_rule_weighs_the_lyric_against_the_classifier():
 
     assert lyrics(0) <= {"grey day", "day joy"}  # the two that are likely, with the last word counted twice
     assert lyrics(100) == {"grey grey"}
+
+
+def test_our_rule_writes_notes_only_for_the_best_syllables():
+    search = search_for("positive", SamplingRule, b1=3, b3=2, strength=100)
+    search.generator.start(search.beams)
+    search.rule.begin_slot(0)
+    shortlisted = search.shortlist(search.offer_syllables())
+    assert sorted(only.plain for [only] in shortlisted.syllables) == ["day", "joy"]

@@ -80,6 +80,12 @@ def is_same_word(word: Word, other: Word) -> bool:
     return is_root and len(word.syllables) != len(other.syllables)
 
 
+def _ends_alike(word: str, other: str) -> bool:
+    """Whether, by their spelling alone, they could be the same word. Reading each in full would be slow."""
+    shorter, longer = sorted([word.replace("'", ""), other.replace("'", "")], key=len)
+    return longer.endswith((shorter, f"{shorter}s"))
+
+
 def _sounds(word: str) -> _Sounds:
     phones = sung_pronunciation(word)
     part = rhyming_part(phones)
@@ -123,10 +129,6 @@ class Rhymes:
             scores[rhymes & (full_rhymes != own.full_rhyme)] = -min(_UNSTRESSED, _SLANT_SHARE * insistence)
             scores[wholes == own.whole] = -np.inf  # no, know
         if word:
-            same = [
-                at
-                for at in np.flatnonzero(rhymes).tolist()
-                if is_same_word(read_word(word), read_word(self.words[at]))
-            ]
-            scores[same] = -np.inf
+            alike = [at for at in np.flatnonzero(rhymes).tolist() if _ends_alike(word, self.words[at])]
+            scores[[at for at in alike if is_same_word(read_word(word), read_word(self.words[at]))]] = -np.inf
         return scores

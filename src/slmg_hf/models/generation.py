@@ -218,7 +218,7 @@ class SlmgGenerationMixin(GenerationMixin):
             rule: RankingRule = (ThesisRule if settings.thesis_rule else SamplingRule)(batch, settings)
             is_told = rule.tells_generator if settings.tell_generator is None else settings.tell_generator
             generator = GeneratorSteps(self, own_engine, use_cache, knows_sentiment=bool(is_told))
-            judge.follows(beams, bundle.lexicon, guides_engine, use_cache)
+            judge.start(beams, bundle.lexicon, guides_engine, use_cache)
             word_rules = bundle.word_rules if settings.rules else None
             return SentimentalBeamSearch(
                 beams,

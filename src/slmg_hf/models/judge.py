@@ -46,7 +46,7 @@ def _as_tree(rows: Sequence[list[_Ids]]) -> tuple[np.ndarray, np.ndarray, list[i
 
 
 class SentimentJudge:
-    """Judges whole texts for a lyricist. Once it `follows` some beams, it is their search's `Judge` too."""
+    """Judges whole texts for a lyricist. After `start`, it is also the `Judge` of a search."""
 
     def __init__(self, classifier: SlmgForSentimentClassification) -> None:
         self.classifier, self.window = classifier, classifier.config.window
@@ -86,7 +86,7 @@ class SentimentJudge:
         odds = [self._read_texts(rows[at : at + _AT_ONCE], engine) for at in range(0, len(rows), _AT_ONCE)]
         return log_sigmoid(SENTIMENT_SIGNS[sentiment] * np.concatenate(odds))
 
-    def follows(self, beams: Beams, lexicon: Lexicon, engine: Engine, use_cache: bool) -> None:
+    def start(self, beams: Beams, lexicon: Lexicon, engine: Engine, use_cache: bool) -> None:
         """`lexicon` is that of the beams' syllables. A bidirectional reader can keep no cache."""
         self.beams_lexicon, reader = lexicon, self.classifier.reader
         self.runner: Cached | Uncached
@@ -109,6 +109,9 @@ class SentimentJudge:
         pairs = note_ids(notes).reshape(rows, b1 * self.b2, parts)
         [odds] = self.runner(*for_each_candidate(b1 * self.b2, ids[..., 0], ids[..., 1], pairs))
         return odds.reshape(rows, b1, self.b2)
+
+    def follow(self, parents: np.ndarray) -> None:
+        self.runner.follow(parents)
 
     def keep(self, survivors: Survivors) -> None:
         self.runner.keep(survivors.parents, survivors.syllables * self.b2 + survivors.notes)

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, embedding_bag, gelu, scaled_dot_product_attention
+from torch.nn.functional import dropout, embedding_bag, gelu
 
 from slmg_hf.composing.cues import CueTable
+from slmg_hf.runtime.attention import attend
 from slmg_hf.runtime.cache import Cache, KeepsPairs
 
 EMBEDDING_GAIN = 10  # brings an embedding to the size of a normalised state
@@ -35,28 +36,16 @@ class CueEmbedding(nn.Embedding):
 class Attention(KeepsPairs):
     def __init__(self, width: int, heads: int, source_width: int) -> None:
         super().__init__()
-        self.heads, self.size = heads, width // heads
+        self.heads, self.width = heads, width
         self.query = nn.Linear(width, width, bias=False)
         self.key_value = nn.Linear(source_width, 2 * width, bias=False)
         self.out = nn.Linear(width, width, bias=False)
 
-    def _recall(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, cache: Cache) -> Tensor:
-        """Each candidate sees its past and itself."""
-        (past_keys, past_values), cache.offered[self] = cache.pairs[self], (keys, values)
-        scale = self.size**-0.5
-        past = queries @ past_keys.transpose(-1, -2) * scale + bias
-        own = (queries * keys).sum(-1, keepdim=True) * scale
-        weights = torch.cat([past, own], -1).softmax(-1)
-        return weights[..., :-1] @ past_values + weights[..., -1:] * values
-
     def forward(self, x: Tensor, source: Tensor, bias: Tensor, cache: Cache | None) -> Tensor:
-        queries = self.query(x).unflatten(-1, (self.heads, self.size)).transpose(1, 2)
-        keys, values = self.key_value(source).unflatten(-1, (-1, self.size)).transpose(1, 2).chunk(2, 1)
-        if cache is None or not cache.pairs:
-            mixed = scaled_dot_product_attention(queries, keys, values, bias)
-        else:
-            mixed = self._recall(queries, keys, values, bias, cache)
-        return self.out(mixed.transpose(1, 2).flatten(-2))
+        keys, values = self.key_value(source).chunk(2, -1)
+        if cache is not None and cache.pairs:
+            keys, values = cache.after_past(self, keys, values)
+        return self.out(attend(self.query(x), keys, values, bias, self.heads))
 
 
 class Block(nn.Module):

@@ -30,6 +30,16 @@ _SPAN_OF_TICKS = np.array(  # a long gap is rounded up, and the search moves its
 )
 
 
+_FURTHEST = 512  # semitones from home: more than a MIDI pitch and two leaps can add up to
+
+
+def _nearest_in_range(pitch: int) -> int:
+    return min(PITCHES[(pitch - PITCHES[0]) % 12 :: 12], key=lambda each: abs(each - pitch))
+
+
+_INDEX_OF_PITCH = np.array([_nearest_in_range(each) for each in range(-_FURTHEST, _FURTHEST)]) - PITCHES[0]
+
+
 class Step(NamedTuple):
     gap: int  # ticks since the last note began
     rest: int  # how many of them were silent
@@ -62,12 +72,7 @@ def span_indices(ticks: np.ndarray) -> np.ndarray:
 
 def pitch_indices(pitches: np.ndarray) -> np.ndarray:
     """Where in PITCHES these are. One that lies outside is moved in by octaves."""
-    from_lowest = pitches - PITCHES[0]
-    highest_octave = len(PITCHES) - 12
-    inside = np.where(
-        from_lowest < len(PITCHES), from_lowest, highest_octave + (from_lowest - highest_octave) % 12
-    )
-    return np.where(from_lowest < 0, from_lowest % 12, inside)
+    return _INDEX_OF_PITCH[pitches + _FURTHEST]
 
 
 def step_indices(

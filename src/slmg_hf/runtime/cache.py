@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor, nn
 
 
@@ -13,17 +14,22 @@ class Cache:
     past: `pairs` is empty, and `distances` are between the inputs themselves.
     """
 
-    distances: Tensor  # [songs, candidates, slots]: steps back, or infinity if not in its past
-    pairs: dict[nn.Module, tuple[Tensor, ...]]  # keys and values: [songs, heads, slots, size]
+    distances: Tensor  # [songs, candidates, slots + candidates]: steps back, or infinity for what is not seen
+    pairs: dict[nn.Module, tuple[Tensor, ...]]  # keys and values: [songs, slots, width]
     states: dict[nn.Module, Tensor]  # of recurrent layers, before each candidate: [songs, candidates, width]
     offered: dict[nn.Module, tuple[Tensor, ...]] = field(default_factory=dict)  # the candidates' own
+
+    def after_past(self, layer: nn.Module, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        """The layer's stored keys and values, followed by these of the candidates, which are on offer."""
+        self.offered[layer] = keys, values
+        past_keys, past_values = self.pairs[layer]
+        return torch.cat([past_keys, keys], 1), torch.cat([past_values, values], 1)
 
 
 class KeepsPairs(nn.Module):
     """A layer whose past is a key and a value for each place."""
 
-    heads: int
-    size: int  # of each head
+    width: int
 
 
 class KeepsState(nn.Module):

@@ -91,7 +91,8 @@ def _digest(weights: Sequence[Tensor]) -> int:
 
 def engine_for(model: nn.Module) -> Engine:
     """The quickest one that does what the model would do now. Ask again after the model may have changed."""
-    modules, weights = list(model.modules()), list(model.parameters())
+    modules = list(model.modules())
+    weights = [weight for each in modules for weight in each._parameters.values() if weight is not None]
     is_watched = any(each._forward_hooks or each._forward_pre_hooks for each in modules)
     is_training = any(each.training for each in modules)
     suits_graphs = all(each.is_cpu and each.dtype == torch.float32 for each in weights)

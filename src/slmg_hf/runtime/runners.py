@@ -4,6 +4,7 @@ Inputs are NumPy arrays of shape [rows, candidates, ...], in which a row is a be
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -26,6 +27,12 @@ def only_output(network: nn.Module, *inputs: Tensor, **cache: Cache) -> list[Ten
     return [network(*inputs, **cache)]
 
 
+@lru_cache(16)
+def _only_itself(songs: int, candidates: int) -> np.ndarray:
+    """[songs, candidates, candidates]: the distances by which no candidate sees another."""
+    return np.where(np.eye(candidates, dtype=bool), np.float32(0), np.inf)[None].repeat(songs, 0)
+
+
 class Cached:
     """Runs a network on the newest place alone, with what it has kept of each beam's past.
 
@@ -46,8 +53,8 @@ class Cached:
         self.candidates = 1  # that each beam offered in the latest call
         slots = beams
         self.distances = np.full((songs, beams, slots), np.inf, np.float32)
-        heads, size = (self.attentions[0].heads, self.attentions[0].size) if self.attentions else (0, 0)
-        self.pairs = engine.zeros(2 * len(self.attentions), songs, heads, slots, size)  # keys, values, keys…
+        width = self.attentions[0].width if self.attentions else 0
+        self.pairs = engine.zeros(2 * len(self.attentions), songs, slots, width)  # keys, values, keys…
         self.states = [engine.zeros(songs, beams, each.width) for each in self.recurrents]
         # What the latest candidates would add to the past. `keep` takes the survivors' share of it.
         self.offered_pairs: Sequence[Array] = ()  # one array for all the attention layers, if there are any
@@ -76,7 +83,9 @@ class Cached:
         results = self.engine(
             self.function,
             self._step,
-            self.distances.take(beam_of_candidate, 1),
+            np.concatenate(
+                [self.distances.take(beam_of_candidate, 1), _only_itself(songs, len(beam_of_candidate))], -1
+            ),
             *self.pairs,
             *(state[:, beam_of_candidate] for state in self.states),
             *(each.reshape(songs, -1, *each.shape[2:]) for each in inputs),
@@ -86,6 +95,12 @@ class Cached:
         self.offered_pairs, self.offered_states = results[:first_state], results[first_state:first_output]
         outputs = map(self.engine.numpy, results[first_output:])  # each [songs, beams * candidates, ...]
         return [each.reshape(rows, self.candidates, *each.shape[2:]) for each in outputs]
+
+    def follow(self, beams: np.ndarray) -> None:
+        """Each row takes the past of one of these beams."""
+        parents = beams.reshape(len(self.songs), -1) % self.distances.shape[1]
+        self.distances = self.distances[self.songs, parents]
+        self.states = [state[self.songs, parents] for state in self.states]
 
     def keep(self, beams: np.ndarray, candidates: np.ndarray) -> None:
         """Go on with these beams, each followed by one of its candidates. Both are [rows]."""
@@ -104,9 +119,9 @@ class Cached:
         self.distances[self.distances >= self.window] = np.inf
         slots = self._free_slots()  # [songs, beams]
         self.distances[songs, beams, slots] = 1 if self.window > 1 else np.inf
-        # [2 * layers, songs, heads, beams * candidates, size]
-        offered = self.offered_pairs[0].reshape(*self.pairs.shape[:3], -1, self.pairs.shape[-1])
-        self.pairs[:, songs, :, slots] = offered[:, songs, :, chosen]
+        # [2 * layers, songs, beams * candidates, width]
+        offered = self.offered_pairs[0].reshape(*self.pairs.shape[:2], -1, self.pairs.shape[-1])
+        self.pairs[:, songs, slots] = offered[:, songs, chosen]
 
     def _free_slots(self) -> np.ndarray:
         """For each beam, a slot that is in the past of none of its song's beams."""
@@ -123,8 +138,8 @@ class Cached:
         unused = np.full((songs, beams, count), np.inf, np.float32)
         self.distances = np.concatenate([self.distances, unused], -1)
         old_pairs = self.pairs
-        self.pairs = self.engine.zeros(*old_pairs.shape[:3], slots + count, old_pairs.shape[-1])
-        self.pairs[:, :, :, :slots] = old_pairs
+        self.pairs = self.engine.zeros(*old_pairs.shape[:2], slots + count, old_pairs.shape[-1])
+        self.pairs[:, :, :slots] = old_pairs
 
 
 class Uncached:
@@ -148,6 +163,9 @@ class Uncached:
         songs = (each.reshape(-1, *each.shape[2:]) for each in self.songs)
         outputs = self.engine(self.function, self._last, *songs)
         return [self.engine.numpy(each).reshape(rows, width, *each.shape[1:]) for each in outputs]
+
+    def follow(self, beams: np.ndarray) -> None:
+        self.past = [each[beams] for each in self.past]
 
     def keep(self, beams: np.ndarray, candidates: np.ndarray) -> None:
         self.past = [each[beams, candidates, self.past_places] for each in self.songs]

@@ -1,6 +1,8 @@
 """Arithmetic on rows of scores. It is in NumPy, whose calls cost a fraction of torch's at these sizes."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from math import prod
 
 import numpy as np
 import torch
@@ -38,13 +40,20 @@ def log_sigmoid(log_odds: np.ndarray) -> np.ndarray:
     return -np.logaddexp(0, -log_odds)
 
 
-def gumbel(randoms: Sequence[np.random.Generator], *shape: int) -> np.ndarray:
-    """Gumbel noise of this shape from each generator, joined along the first axis.
+def gumbel(
+    randoms: Sequence[np.random.Generator], rows: int, shapes: Sequence[tuple[int, ...]]
+) -> list[np.ndarray]:
+    """Gumbel noise for each shape: [generators · rows, *shape], with so many rows from each generator.
 
     The choice with the highest log-probability plus noise is a sample. Logarithms are quicker in float32.
     """
-    uniform = np.concatenate([each.random(shape) for each in randoms])
-    return -np.log(-np.log(np.minimum(1 - uniform, 1 - 1e-7, dtype=np.float32)))
+    edges = [0, *accumulate(map(prod, shapes))]
+    uniform = np.concatenate([each.random((rows, edges[-1]), np.float32) for each in randoms])
+    noise = -np.log(-np.log(np.maximum(uniform, np.finfo(np.float32).tiny)))
+    return [
+        noise[:, start:end].reshape(-1, *shape)
+        for (start, end), shape in zip(pairwise(edges), shapes, strict=True)
+    ]
 
 
 def sample_best(scores: np.ndarray, count: int, temperature: float, noise: np.ndarray) -> np.ndarray:

@@ -96,12 +96,10 @@ class _Graph:
     def rms_norm(self, x: Tensor, shape: Sequence[int], weight: Tensor, eps: float) -> str:
         return self.node("RMSNormalization", x, weight, axis=-len(shape), epsilon=eps)
 
-    def scaled_dot_product_attention(
-        self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor
-    ) -> str:
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, heads: int) -> str:
         if bias not in self.names:
             raise UntraceableError("attention over a fixed length")
-        return self.node("Attention", queries, keys, values, bias)
+        return self.node("Attention", queries, keys, values, bias, q_num_heads=heads, kv_num_heads=heads)
 
     def silu(self, x: Tensor, **unused: Any) -> str:
         return self.node("Mul", x, self.node("Sigmoid", x))

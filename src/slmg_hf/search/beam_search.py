@@ -7,7 +7,8 @@ A beam is a piece of music (S, M) of length t. Four steps make the pieces of len
 3. `judge_pairs`: the probability of the sentiment e with each pair (x_i, y_j) added, by equation 4.14.
 4. `keep_best`: b3 pieces survive.
 
-Ours may then put further notes on a survivor's syllable: `add_melismas`.
+Ours adds two steps. Most of the work is in writing notes, so after step 1 `shortlist` keeps only the b3
+syllables that are best by their words. After step 4, `add_melismas` may put further notes on a syllable.
 
 How candidates are picked and ranked is left to a `RankingRule`: the thesis's, or ours. Many songs are
 searched at once. A row of an array is one beam of one song, and all rows are at the same slot.
@@ -23,13 +24,13 @@ import torch
 from tqdm import tqdm
 from transformers import LogitsProcessor
 
-from slmg_hf.composing.plan import MOST_NOTES, Draft
+from slmg_hf.composing.plan import MOST_NOTES, NONE, Draft
 from slmg_hf.errors import SlmgError
 from slmg_hf.music.steps import PITCHES
 from slmg_hf.runtime.scores import log_sigmoid, processed
 from slmg_hf.search.beams import GAPS, TOKEN, Beams
 from slmg_hf.search.melody_processors import NoteProcessors
-from slmg_hf.search.offers import NoteOffers, SyllableOffers
+from slmg_hf.search.offers import NoteOffers, Survivors, SyllableOffers
 from slmg_hf.search.protocols import Generator, Judge
 from slmg_hf.search.ranking import RankingRule
 from slmg_hf.search.watching import UNWATCHED, Watch, Watchers
@@ -62,12 +63,10 @@ class SentimentalBeamSearch:
             if stop.is_set():
                 return []
             check_stop()
-            self.rule.begin_slot(at)
-            syllables = self.offer_syllables()
-            notes = self.offer_notes(syllables)
-            verdicts = self.judge_pairs(syllables, notes)
-            self.keep_best(syllables, notes, verdicts)
-            self.add_melismas()
+            if beams.is_out_of_earshot[at]:
+                self.copy_slot()
+            else:
+                self.search_slot()
             beams.advance()
             ended = watch.stopped() | {row: beams.draft(row) for row in beams.finished_rows()}
             for row in ended.keys() - drafts.keys():
@@ -78,6 +77,22 @@ class SentimentalBeamSearch:
             if len(drafts) == beams.songs:
                 break
         return [drafts[row] for row in sorted(drafts)]
+
+    def search_slot(self) -> None:
+        self.rule.begin_slot(self.beams.at)
+        syllables = self.shortlist(self.offer_syllables())
+        notes = self.offer_notes(syllables)
+        verdicts = self.judge_pairs(syllables, notes)
+        self.keep_best(syllables, notes, verdicts)
+        self.add_melismas()
+
+    def copy_slot(self) -> None:
+        """Take a given syllable and its given notes, without showing them to the models."""
+        beams, syllables = self.beams, self.offer_syllables()
+        beams.look_back()
+        notes = NoteOffers(beams.given_steps()[:, None, None], np.zeros((len(beams.rows), 1, 1)))
+        only_offers = np.zeros_like(beams.rows)
+        beams.take(Survivors(beams.rows, only_offers, only_offers), syllables, notes)
 
     def offer_syllables(self) -> SyllableOffers:
         """Step 1, by equation 4.12: p(s_t+1 = x_i | S). A syllable that the user gave is the only offer."""
@@ -105,8 +120,25 @@ class SentimentalBeamSearch:
                 syllables.append([self.lexicon.syllable(beams.begun[row], token) for token in offered])
         return SyllableOffers(syllables, scores, self.lexicon)
 
+    def shortlist(self, syllables: SyllableOffers) -> SyllableOffers:
+        """Where the rule makes a shortlist, each row becomes one of its song's best offers."""
+
+        def judge() -> np.ndarray:
+            no_notes = np.full((*syllables.tokens.shape, 1, 3), NONE)
+            return self._verdicts(syllables, no_notes)[..., 0]
+
+        has_choices = syllables.tokens.shape[1] > 1
+        if not (has_choices and (shortlist := self.rule.pick_shortlist(syllables, judge))):
+            return syllables
+        self.generator.follow(shortlist.parents)
+        if self._is_guided:
+            self.judge.follow(shortlist.parents)
+        self.beams.follow(shortlist.parents)
+        return syllables.only(shortlist)
+
     def offer_notes(self, syllables: SyllableOffers) -> NoteOffers:
         """Step 2, by equation 4.13: p(m_t+1 = y_j | S, M). Here S already has the syllable on offer."""
+        self.beams.look_back()
         gap_scores = self.generator.gap_scores(self.beams, syllables)  # [rows, b1, gaps]
         accents = syllables.accents(self.beams.word_is_begun)
         gap_scores = processed(self.note_processors.gap, accents, gap_scores)
@@ -118,10 +150,7 @@ class SentimentalBeamSearch:
 
     def judge_pairs(self, syllables: SyllableOffers, notes: NoteOffers) -> np.ndarray:
         """Step 3, by equation 4.14: log p(e | (S, M) || (x_i, y_j)), as [rows, b1, b2]."""
-        if not self._is_guided:
-            return np.zeros(notes.scores.shape)
-        odds_of_positive = self.judge.log_odds(syllables.syllables, notes.notes)
-        return log_sigmoid(self.beams.sentiment_signs[:, None, None] * odds_of_positive)
+        return self._verdicts(syllables, notes.notes)
 
     def keep_best(self, syllables: SyllableOffers, notes: NoteOffers, verdicts: np.ndarray) -> None:
         """Step 4: b3 of each song's b3 · b1 · b2 candidates become its beams."""
@@ -151,6 +180,12 @@ class SentimentalBeamSearch:
     @cached_property
     def _is_guided(self) -> bool:
         return self.rule.asks_classifier and bool(self.beams.sentiment_signs.any())
+
+    def _verdicts(self, syllables: SyllableOffers, notes: np.ndarray) -> np.ndarray:
+        if not self._is_guided:
+            return np.zeros(notes.shape[:3])
+        odds_of_positive = self.judge.log_odds(syllables.syllables, notes)
+        return log_sigmoid(self.beams.sentiment_signs[:, None, None] * odds_of_positive)
 
     def _rest_and_pitch_scores(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rest of equation 4.13, once gaps [rows, b1, n] are picked."""

@@ -20,6 +20,19 @@ from slmg_hf.text.lexicon import NO_STRESS, PAD_ID, Syllable
 GAPS = np.array(SPANS)
 TOKEN, WORD, RHYME, ACCENT = range(4)  # what the history keeps of each slot's syllable
 _FILLER = Syllable(PAD_ID)  # for a song that is shorter than others in its batch
+_EARSHOT = 64  # slots: the composer learnt from passages of this length
+
+
+def _is_out_of_earshot(plans: Sequence[Plan], length: int) -> np.ndarray:
+    """[length]: whether a slot is wholly given in every song, and so are all that soon follow it.
+
+    Such a slot needs no model, so a line is rewritten as quickly in a long song as in a short one.
+    """
+    is_open = np.zeros(length + _EARSHOT, bool)
+    for plan in plans:
+        has_no_syllable = np.array([syllable is None for syllable in plan.syllables])
+        is_open[: len(plan.slots)] |= has_no_syllable | (plan.given.onsets[:, 0] == NONE)
+    return ~np.lib.stride_tricks.sliding_window_view(is_open, _EARSHOT + 1).any(1)
 
 
 class Beams:
@@ -30,6 +43,7 @@ class Beams:
         self.rows = np.arange(len(self.plans))
         self.charts, self.song_of_row = Charts(plans), self.rows // width
         self.at, self.length = 0, max(len(plan.slots) for plan in plans)
+        self.is_out_of_earshot = _is_out_of_earshot(plans, self.length)
         self.history = np.zeros((len(self.rows), self.length, ACCENT + 1), np.int64)
         self.melody = Melody.empty(len(self.rows), self.length)
         self.last_steps = np.full((len(self.rows), 3), NONE)  # of the last syllable's first note, as indices
@@ -41,11 +55,15 @@ class Beams:
     def _look_ahead(self) -> None:
         """What the search and several of the rules ask about the slot that comes now."""
         at, songs = self.at, self.song_of_row
-        self.context = Context(self.charts, songs, np.full_like(songs, at), self.melody, self.rows)
-        self.slot, self.next_slot = self.context.slot, self.charts.slots[songs, min(at + 1, self.length)]
+        self.slot, self.next_slot = (self.charts.slots[songs, min(n, self.length)] for n in (at, at + 1))
         self.given = [plan.syllables[at] if at < len(plan.slots) else _FILLER for plan in self.plans]
         self.has_given_notes = self.charts.given.onsets[songs, at, 0] != NONE
         self.ends_line = self.slot["countdown"] == 1
+
+    def look_back(self) -> None:
+        """What the choice of this slot's notes needs to know of each row's past."""
+        songs = self.song_of_row
+        self.context = Context(self.charts, songs, np.full_like(songs, self.at), self.melody, self.rows)
         self.word_is_begun = self.last(WORD) == NONE
         self.notes_so_far = 0  # on this slot's syllable
         self._count_from(self.context.origin)
@@ -83,15 +101,16 @@ class Beams:
         parents, chosen = survivors.parents, (survivors.parents, survivors.syllables)
         steps = notes.notes[survivors]
         onsets, accents = self.landings[parents, steps[:, 0]], syllables.accents(self.word_is_begun)[chosen]
-        self._follow(parents)
+        self.follow(parents)
         pairs = zip(parents.tolist(), survivors.syllables.tolist(), strict=True)
         self.take_syllables(
             [syllables.syllables[row][at] for row, at in pairs], syllables.ends_word[chosen], accents
         )
         self.take_steps(steps, onsets)
 
-    def _follow(self, parents: np.ndarray) -> None:
-        self.parents, done = parents, slice(self.at)
+    def follow(self, parents: np.ndarray) -> None:
+        """Each row takes the past of its parent."""
+        self.parents, self.last_steps, done = parents, self.last_steps[parents], slice(self.at)
         self.history[:, done], self.melody[:, done] = self.history[parents, done], self.melody[parents, done]
         self.pitches, self.words, self.begun = (
             [each[parent] for parent in parents.tolist()] for each in (self.pitches, self.words, self.begun)

@@ -92,7 +92,8 @@ class RestsLogitsProcessor(NoteRule):
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
         grids = np.array([[plan.setting.grid] for plan in beams.plans])
-        self.anywhere = NEVER * (GAPS % grids > 0) + np.where(beams.context.bar <= GAPS, -np.inf, 0)
+        bars = np.array([[plan.setting.bar] for plan in beams.plans])
+        self.anywhere = NEVER * (GAPS % grids > 0) + np.where(bars <= GAPS, -np.inf, 0)
         self.inside_a_word = np.where(GAPS > 0, -np.inf, 0)
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the search needs of its models.
 
-A model remembers each beam's past, and `keep` tells it which candidates survived. Scores are
-log-probabilities.
+A model remembers each beam's past. `follow` gives each row the past of another, and `keep` also adds the
+candidate that survived. Scores are log-probabilities.
 """
 
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ class Generator(Protocol):
     def rest_and_pitch_scores(self, beams: Beams, gaps: np.ndarray) -> Sequence[np.ndarray]:
         """[rows, b1, n, rests] and [rows, b1, n, pitches]: after gaps [rows, b1, n] for those syllables."""
 
+    def follow(self, parents: np.ndarray) -> None: ...
+
     def keep(self, survivors: Survivors) -> None: ...
 
     def melisma_scores(self, beams: Beams) -> Sequence[np.ndarray]:
@@ -40,5 +42,7 @@ class Generator(Protocol):
 class Judge(Protocol):
     def log_odds(self, syllables: Sequence[Sequence[Syllable]], notes: np.ndarray) -> np.ndarray:
         """[rows, b1, b2]: that each song is positive with each pair added. `notes` is [rows, b1, b2, 3]."""
+
+    def follow(self, parents: np.ndarray) -> None: ...
 
     def keep(self, survivors: Survivors) -> None: ...

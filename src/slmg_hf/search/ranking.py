@@ -14,7 +14,7 @@ from slmg_hf.lyrics.word_rules import last_word_extra
 from slmg_hf.music.steps import PITCHES, SPANS
 from slmg_hf.request import SearchSettings
 from slmg_hf.runtime.scores import TOP_K, best, gumbel, log_total, sample_best
-from slmg_hf.search.offers import NoteOffers, Survivors, SyllableOffers
+from slmg_hf.search.offers import NoteOffers, Shortlist, Survivors, SyllableOffers
 
 # A note's gap is chosen first. Given gaps [rows, b1, n], this gives the scores of the rests, [rows, b1, n,
 # rests], and those of the pitches, [rows, b1, n, pitches].
@@ -44,6 +44,9 @@ class RankingRule(Protocol):
     def line_end_extra(self, log_probs: np.ndarray) -> np.ndarray:
         """What syllables gain or lose for being the last of their line."""
 
+    def pick_shortlist(self, syllables: SyllableOffers, judge: Callable[[], np.ndarray]) -> Shortlist | None:
+        """The offers that get notes, or None for all. `judge` gives log p(sentiment) of each: [rows, b1]."""
+
     def pick_notes(self, gap_scores: np.ndarray, after_gaps: AfterGaps) -> NoteOffers:
         """b2 notes for each syllable. `gap_scores` is [rows, b1, gaps]."""
 
@@ -58,11 +61,7 @@ def _best_first(ranks: np.ndarray, songs: int) -> np.ndarray:
     """[songs, a song's candidates]: their places in the flattened `ranks`, each song's best first."""
     by_song = ranks.reshape(songs, -1)
     first_places = np.arange(songs)[:, None] * by_song.shape[1]
-    return first_places + np.argsort(-by_song, kind="stable")
-
-
-def _survivors(order: np.ndarray, b3: int, shape: tuple[int, ...]) -> Survivors:
-    return Survivors(*np.unravel_index(order[:, :b3].ravel(), shape))
+    return first_places + (-by_song).argsort(kind="stable")
 
 
 class ThesisRule:
@@ -89,6 +88,9 @@ class ThesisRule:
     def line_end_extra(self, log_probs: np.ndarray) -> np.ndarray:
         return np.zeros_like(log_probs)
 
+    def pick_shortlist(self, syllables: SyllableOffers, judge: Callable[[], np.ndarray]) -> None:
+        """Every syllable gets notes."""
+
     def pick_notes(self, gap_scores: np.ndarray, after_gaps: AfterGaps) -> NoteOffers:
         rows, b1, gaps = gap_scores.shape
         rests, pitches = after_gaps(np.tile(np.arange(gaps), (rows, b1, 1)))
@@ -100,7 +102,8 @@ class ThesisRule:
     def pick_survivors(self, syllables: SyllableOffers, notes: NoteOffers, verdicts: np.ndarray) -> Survivors:
         scores = (self.scores[:, None] + syllables.scores)[..., None] + notes.scores  # [rows, b1, b2]
         ranks = np.where(self.is_guided[:, None, None] & np.isfinite(scores), verdicts, scores)
-        survivors = _survivors(_best_first(ranks, self.songs), self.settings.b3, ranks.shape)
+        winners = _best_first(ranks, self.songs)[:, : self.settings.b3]
+        survivors = Survivors(*np.unravel_index(winners.ravel(), ranks.shape))
         self.scores = scores[survivors]
         return survivors
 
@@ -111,6 +114,8 @@ class ThesisRule:
 class SamplingRule:
     """Samples the candidates, and ranks them by log p(lyric) + strength · log p(sentiment).
 
+    It shortlists, so each row has only one syllable by the time that it gets notes.
+
     A note's own probability counts through its being sampled: counting it again makes tunes drone. So a note
     adds only how much of the decoder's probability the rules left.
     """
@@ -119,21 +124,22 @@ class SamplingRule:
         self.settings, self.songs = settings, len(plans)
         self.asks_classifier = self.tells_generator = settings.strength > 0
         self.randoms = [np.random.default_rng(plan.request.seed) for plan in plans]
-        self.scores = np.zeros(len(plans) * settings.b3)
-        self.lyric_hashes = np.arange(len(plans)).repeat(settings.b3)  # equal where a song's beams' words are
-        self.handicaps = _TIE_BREAK * np.tile(np.arange(settings.b3), len(plans))
+        self.rows = np.arange(len(plans) * settings.b3)
+        self.scores = np.zeros(len(self.rows))
+        self.lyric_hashes = self.rows // settings.b3  # equal where a song's beams have the same words
+        self.handicaps = _TIE_BREAK * (self.rows % settings.b3)
         length = max(len(plan.slots) for plan in plans)
         growth = np.repeat([_guidance_growth(plan, length) for plan in plans], settings.b3, axis=0)
         self.strengths = settings.strength * growth  # [rows, slots]
 
     def begin_slot(self, at: int) -> None:
-        """Each song draws the same noise at every slot, so the others in its batch do not change it."""
-        b1, b2, b3 = self.settings.b1, self.settings.b2, self.settings.b3
+        """Each song draws as much noise at every slot, so the others in its batch do not change it."""
+        b2, b3 = self.settings.b2, self.settings.b3
         self.strength = self.strengths[:, at]
-        self.syllable_noise = gumbel(self.randoms, b3, TOP_K)
-        self.note_noise = gumbel(self.randoms, b3, b1, b2, 2 * len(SPANS) + len(PITCHES))
-        self.pair_noise = gumbel(self.randoms, b3, b1, b2)
-        self.melisma_noise = iter(gumbel(self.randoms, b3, _MELISMA_PICKS, len(PITCHES)).swapaxes(0, 1))
+        for_a_note = (1, b2, len(SPANS)), (1, b2, len(SPANS)), (1, b2, len(PITCHES))
+        shapes = (TOP_K,), *for_a_note, (b2,), (_MELISMA_PICKS, len(PITCHES))
+        self.syllable_noise, *self.note_noise, self.pair_noise, melismas = gumbel(self.randoms, b3, shapes)
+        self.melisma_noise = iter(melismas.swapaxes(0, 1))
 
     def pick_syllables(self, scores: np.ndarray) -> np.ndarray:
         return sample_best(scores, self.settings.b1, self.settings.temperature, self.syllable_noise)
@@ -141,34 +147,36 @@ class SamplingRule:
     def line_end_extra(self, log_probs: np.ndarray) -> np.ndarray:
         return last_word_extra(log_probs)
 
+    def pick_shortlist(self, syllables: SyllableOffers, judge: Callable[[], np.ndarray]) -> Shortlist:
+        ranks = (self.scores - self.handicaps)[:, None] + syllables.scores + self.strength[:, None] * judge()
+        hashes = self.lyric_hashes[:, None] * _HASH_FACTOR + syllables.tokens  # [rows, b1]
+        best_first = _best_first(ranks, self.songs)
+        winners = _shortlisted(best_first, hashes.ravel(), np.isfinite(ranks).ravel(), self.settings.b3)
+        shortlist = Shortlist(*np.divmod(winners, ranks.shape[1]))
+        self.scores, self.lyric_hashes = self.scores[shortlist.parents], self.lyric_hashes[shortlist.parents]
+        return shortlist
+
     def pick_notes(self, gap_scores: np.ndarray, after_gaps: AfterGaps) -> NoteOffers:
-        noise, spans = self.note_noise[:, : gap_scores.shape[1]], len(SPANS)
-        gaps = (gap_scores[:, :, None] + noise[..., :spans]).argmax(-1)  # [rows, b1, b2]
+        gap_noise, rest_noise, pitch_noise = self.note_noise
+        gaps = (gap_scores[:, :, None] + gap_noise).argmax(-1)  # [rows, 1, b2]
         rest_scores, pitch_scores = after_gaps(gaps)
-        rests = (rest_scores + noise[..., spans : 2 * spans]).argmax(-1)
-        pitches = (pitch_scores + noise[..., 2 * spans :]).argmax(-1)
+        rests, pitches = (rest_scores + rest_noise).argmax(-1), (pitch_scores + pitch_noise).argmax(-1)
         left_by_rules = log_total(gap_scores)[..., None] + log_total(pitch_scores)
         return NoteOffers(np.stack([gaps, rests, pitches], -1), left_by_rules)
 
     def pick_survivors(self, syllables: SyllableOffers, notes: NoteOffers, verdicts: np.ndarray) -> Survivors:
-        scores = (self.scores[:, None] + syllables.scores)[..., None] + _NOTE_WEIGHT * notes.scores
-        ranks = scores + self.strength[:, None, None] * verdicts - self.handicaps[:, None, None]
-        ranks[~self._one_note_for_each_syllable(notes, verdicts)] = -np.inf
-        hashes = self.lyric_hashes[:, None] * _HASH_FACTOR + syllables.tokens  # [rows, b1]
-        order = _different_lyrics_first(_best_first(ranks, self.songs), hashes, np.isfinite(ranks))
-        survivors = _survivors(order, self.settings.b3, ranks.shape)
-        self.scores = np.where(np.isfinite(ranks[survivors]), scores[survivors], -np.inf)
-        self.lyric_hashes = hashes[survivors.parents, survivors.syllables]
-        return survivors
+        """Every row survives, with one note that is sampled by how the classifier and the rules like it."""
+        liking = _SAY_ON_NOTES * self.settings.strength * verdicts + notes.scores
+        picks = (liking[:, 0] + self.pair_noise).argmax(-1)  # [rows]
+        picked = self.rows, 0, picks
+        scores = self.scores + syllables.scores[:, 0] + _NOTE_WEIGHT * notes.scores[picked]
+        parents = _best_first(scores + self.strength * verdicts[picked] - self.handicaps, self.songs).ravel()
+        self.scores = scores[parents]
+        self.lyric_hashes = (self.lyric_hashes * _HASH_FACTOR + syllables.tokens[:, 0])[parents]
+        return Survivors(parents, np.zeros_like(parents), picks[parents])
 
     def pick_one(self, scores: np.ndarray) -> np.ndarray:
         return (scores + next(self.melisma_noise)[:, : scores.shape[1]]).argmax(-1)
-
-    def _one_note_for_each_syllable(self, notes: NoteOffers, verdicts: np.ndarray) -> np.ndarray:
-        """[rows, b1, b2]: true for one note, sampled by how the classifier and the rules like it."""
-        noise = self.pair_noise[:, : verdicts.shape[1]]
-        keys = _SAY_ON_NOTES * self.settings.strength * verdicts + notes.scores + noise
-        return keys >= keys.max(-1, keepdims=True)
 
 
 def _guidance_growth(plan: Plan, length: int) -> np.ndarray:
@@ -179,14 +187,17 @@ def _guidance_growth(plan: Plan, length: int) -> np.ndarray:
     return np.minimum(1, chosen / chosen[-1].clip(1, _GROWTH))
 
 
-def _different_lyrics_first(order: np.ndarray, hashes: np.ndarray, is_possible: np.ndarray) -> np.ndarray:
-    """Beams that differ only in their notes would soon crowd out all other words.
+def _shortlisted(best_first: np.ndarray, lyrics: np.ndarray, is_possible: np.ndarray, b3: int) -> np.ndarray:
+    """[rows]: b3 offers of each song. `lyrics` has a hash of each offer's words.
 
-    So the best candidate with each lyric moves ahead of the rest. Impossible candidates stay last.
+    Beams that differ only in their notes would soon crowd out all other words, so the best offer with each
+    lyric goes before the rest. The winners stay in the order of their rows. A song whose syllable is given
+    then goes on just as if it had been searched alone, with no shortlist.
     """
-    notes_for_each = is_possible.shape[-1]
-    lyrics = hashes.ravel()[order // notes_for_each]
-    is_duplicate = np.ones(order.shape, bool)
-    is_duplicate.flat[np.unique(lyrics, return_index=True)[1]] = False
-    is_impossible = ~is_possible.ravel()[order]
-    return order[np.arange(len(order))[:, None], np.lexsort((is_duplicate, is_impossible))]
+    hashes, possible = lyrics.tolist(), is_possible.tolist()
+    winners = []
+    for offers in best_first.tolist():
+        best_of_lyric = {hashes[offer]: offer for offer in reversed(offers)}
+        offers.sort(key=lambda offer: (not possible[offer], best_of_lyric[hashes[offer]] != offer))
+        winners += sorted(offers[:b3], key=lambda offer: (not possible[offer], offer))
+    return np.array(winners)

@@ -161,6 +161,7 @@ class AbcDecoder:
         for at, each in enumerate(
             tqdm(syllables, "Composing", unit="note", delay=2, leave=False, disable=None)
         ):
+            beams.look_back()
             if at in passages:
                 self.writing = self.begin([passages[at]])
                 self.writing.write([header(setting.meter, setting.key.mode)])
