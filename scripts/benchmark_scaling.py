@@ -40,7 +40,7 @@ def work_on(song: Song) -> Iterator[tuple[str, Work]]:
     yield "Write a chord sheet, ChordPro", partial(song.to_bytes, "cho")
     yield "Write a chord sheet, PDF", partial(song.to_bytes, "pdf", chord_sheet=True)
     yield "Edit a line", partial(edit, song, lines={2: "We sailed a paper boat away"})
-    yield "Edit a word", partial(edit, song, replace={song.words[0][0]: "we"})
+    yield "Edit a word", partial(edit, song, replace={song.words[0][0]: "marigold"})
     yield "Edit the key", partial(edit, song, key=f"Eb {song.key.split()[1]}")
     yield "Read a sheet, plain", partial(read_sheet, song.lyrics)
     yield "Read a sheet, with chords", partial(read_sheet, pasted(song))

@@ -16,9 +16,8 @@ def check_words_agree(song: Song) -> None:
     sung = {number: " ".join(words) for number, words in enumerate(song.words, 1) if _letters("".join(words))}
     if _letters("".join(typed)) == _letters("".join(sung.values())):
         return
-    for text, (number, words) in zip_longest(
-        typed, list(sung.items()) + [(0, "")] * (len(typed) - len(sung))
-    ):
+    unsung = [(0, "")] * (len(typed) - len(sung))
+    for text, (number, words) in zip_longest(typed, [*sung.items(), *unsung]):
         if not _is_sung_as(text or "", words, song):
             shown, heard = _from_the_difference((text or "").split(), words.split())
             place = f"line {number}" if number else "the end"
@@ -33,7 +32,11 @@ def _letters(text: str) -> str:
 
 
 def _is_sung_as(text: str, words: str, song: Song) -> bool:
-    """Numbers and signs are spelt out. Earlier releases read some otherwise, so any reading passes."""
+    """Whether a typed line and its sung words agree.
+
+    Numbers and signs are spelt out, and earlier releases spelt some otherwise. So where a line has any, it is
+    enough that its ordinary words are sung in their order.
+    """
     sung = _letters(words)
     if _letters(text) == sung:
         return True
@@ -50,7 +53,7 @@ def _is_sung_as(text: str, words: str, song: Song) -> bool:
     ordinary = [token for token in text.split() if _letters(token) in as_written]
     others = [token for token in text.split() if _letters(token) not in as_written]
     if all(re.fullmatch(r"[(\"“]?[1-9]\d?[.,;:!?)\"”]*|[-–—.,;:!?…]+", token) for token in others):
-        return False  # there is one way to read these
+        return False  # small numbers and punctuation have always been read one way
     at = 0
     for token in map(_letters, ordinary):
         if (at := sung.find(token, at)) < 0:

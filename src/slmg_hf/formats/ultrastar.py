@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import NamedTuple
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text
 from slmg_hf.formats import timing
-from slmg_hf.formats.marks import UNMARKED_NOTICE, find_words
 from slmg_hf.formats.pulse import ENOUGH_NOTES, find_bars, find_pulse
 from slmg_hf.formats.reading import (
     MAX_CHARACTERS,
@@ -19,6 +19,7 @@ from slmg_hf.formats.reading import (
     check_limit,
 )
 from slmg_hf.formats.tracks import choose_track, track_notices
+from slmg_hf.formats.word_breaks import UNMARKED_NOTICE, find_words
 from slmg_hf.formats.words import to_notes
 from slmg_hf.music.key import find_key
 from slmg_hf.song import Credit, Song
@@ -29,6 +30,8 @@ _NOTE = re.compile(r"([^\s\d#-])\s*(-?\d{1,7})\s+(\d{1,7})\s+(-?\d{1,3})(?:\s(.*
 _BREAK = re.compile(r"-\s*+(?:(-?\d{1,7})(?:\s+(-?\d{1,7}))?)?\s*")
 _UNPITCHED = "FRG"  # freestyle, rap and golden rap
 _FASTEST = 200  # files multiply the real tempo, to place notes more finely
+_MIDDLE_C = 60
+_LOWEST_MIDDLE, _USUAL_MIDDLE, _HIGHEST_MIDDLE = -24, 5, 30  # the median pitch of a voice, from middle C
 _MAX_LINES = 2 * MAX_UNROLLED_NOTES
 
 
@@ -39,6 +42,12 @@ class _Note:
     length: int
     pitch: int
     text: str
+    starts_line: bool
+
+
+class _Syllable(NamedTuple):
+    text: str
+    starts_word: bool
     starts_line: bool
 
 
@@ -109,7 +118,7 @@ def _parse(text: str) -> tuple[dict[str, str], dict[int, list[_Note]], list[str]
         notices.append("may be truncated: it does not end with the line 'E'")
     if not voices:
         raise SlmgError("has an UltraStar header but no notes: it may be truncated")
-    if 3 in voices and "P3" not in headers and len(voices) > 1:  # once the mark for both singers
+    if 3 in voices and "P3" not in headers and len(voices) > 1:  # in old files, P3 is both singers
         together = voices.pop(3)
         voices = {singer: notes + together for singer, notes in voices.items()}
     for notes in voices.values():
@@ -133,11 +142,11 @@ def _padding(texts: list[str]) -> int:
     return min(counts, default=0) if len(counts) > 1 or any(text[:1].isspace() for text in texts) else 0
 
 
-def _sung(notes: list[_Note], notices: list[str]) -> list[Sung]:
-    """The pitched notes with their syllables, still in the file's beats."""
+def _syllables(notes: list[_Note], notices: list[str]) -> dict[int, _Syllable]:
+    """By the index of the note that each starts on."""
     texts, last, new_line = [""] * len(notes), None, False
     padding = _padding([note.text for note in notes])
-    line_starts = {}  # of each note that has a syllable
+    line_starts = {}
     for at, note in enumerate(notes):
         new_line |= note.starts_line
         text = note.text[: len(note.text) - padding].replace("~", "")
@@ -149,17 +158,28 @@ def _sung(notes: list[_Note], notices: list[str]) -> list[Sung]:
             texts[at], line_starts[at], last, new_line = text, new_line, at, False
     bare, word_starts, guessed = find_words([texts[at] for at in line_starts], list(line_starts.values()))
     notices += [UNMARKED_NOTICE] * guessed
-    syllables = dict(zip(line_starts, zip(bare, word_starts, strict=False), strict=True))
+    return dict(zip(line_starts, map(_Syllable, bare, word_starts, line_starts.values()), strict=True))
+
+
+def _pitch_of_zero(notes: list[_Note], notices: list[str]) -> int:
+    """It is middle C. But the games ignore octaves, so a file may be written in any."""
     middle = median(note.pitch for note in notes if note.kind not in _UNPITCHED)
-    zero = 60 if -24 <= middle <= 30 else 60 - 12 * round((middle - 5) / 12)  # the games ignore octaves
-    if zero != 60:
-        notices.append(f"moved the melody by {(zero - 60) // 12} octaves, into the range of a voice")
+    if _LOWEST_MIDDLE <= middle <= _HIGHEST_MIDDLE:
+        return _MIDDLE_C
+    octaves = -round((middle - _USUAL_MIDDLE) / 12)
+    notices.append(f"moved the melody by {octaves} octaves, into the range of a voice")
+    return _MIDDLE_C + 12 * octaves
+
+
+def _sung(notes: list[_Note], notices: list[str]) -> list[Sung]:
+    """The pitched notes with their syllables, still in the file's beats."""
+    syllables, zero = _syllables(notes, notices), _pitch_of_zero(notes, notices)
     events: list[Sung] = []
     spoken, new_word, new_line, last = "", True, False, 0
     for at, note in enumerate(notes):
-        text, starts_word = syllables.get(at, ("", False))
-        if starts_word or line_starts.get(at):
-            spoken, new_word, new_line = "", True, new_line or line_starts[at]
+        text, starts_word, starts_line = syllables.get(at, ("", False, False))
+        if starts_word or starts_line:
+            spoken, new_word, new_line = "", True, new_line or starts_line
         if note.kind not in _UNPITCHED:
             last = len(events) if spoken + text else last
             events.append(Sung(spoken + text, zero + note.pitch, note.start, note.length, new_word, new_line))
@@ -175,7 +195,7 @@ def _in_bars(
     events: list[Sung], beats_a_minute: float, notices: list[str]
 ) -> tuple[list[Sung], float, tuple[int, int]]:
     """The notes in quarter notes, with the tempo and metre. The file's beat 0 need not be a bar line."""
-    quarter = 4.0
+    quarter = 4.0  # the file's beats in a quarter note
     while beats_a_minute / quarter > _FASTEST:
         quarter *= 2
     zero = min(0.0, events[0].start // (4 * quarter) * 4 * quarter)

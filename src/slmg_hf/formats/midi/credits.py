@@ -27,12 +27,12 @@ def find_credits(events: Events) -> list[Credit]:
     for (_, kind), timed in events.texts.items():
         ends = timed if len(timed) <= 2 * _AT_EACH_END else [*timed[:_AT_EACH_END], *timed[-_AT_EACH_END:]]
         texts = decode_or_skip([text[:_LONGEST] for _, text in ends])
-        found += [credit for text in texts for credit in credits_of(text, kind == "lyrics")]
+        found += [credit for text in texts for credit in credits_of(text, may_be_sung=kind == "lyrics")]
         for artist in [text[2:].strip() for text in texts if text.startswith("@T")][1:2]:  # after the title
-            found += [Credit("author", artist)] * (bool(artist) and not credits_of(artist, False))
+            found += [Credit("author", artist)] * (bool(artist) and not credits_of(artist, may_be_sung=False))
     for notice in decode_or_skip([text[:_LONGEST_NOTICE] for text in events.copyrights[:_AT_EACH_END]]):
         for row in _rows(notice):
-            found += credits_of(row, False) or [Credit("copyright", row)]
+            found += credits_of(row, may_be_sung=False) or [Credit("copyright", row)]
     return list(dict.fromkeys(found))
 
 

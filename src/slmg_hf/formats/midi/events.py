@@ -25,7 +25,7 @@ _TEXTS = {0x01: "text", 0x05: "lyrics", 0x06: "marker"}
 _COPYRIGHT, _NAME, _TEMPO, _METER, _KEY, _SEQUENCER_SPECIFIC = 0x02, 0x03, 0x51, 0x58, 0x59, 0x7F
 
 
-class Played(NamedTuple):
+class MidiNote(NamedTuple):
     start: int
     end: int
     pitch: int
@@ -39,7 +39,7 @@ class Voice:
     channel: int
     name: str = ""
     program: int = 0
-    notes: list[Played] = field(default_factory=list)
+    notes: list[MidiNote] = field(default_factory=list)
 
 
 @dataclass
@@ -99,7 +99,7 @@ def parse(data: bytes) -> Events:
 
 
 def _gather(track: bytes, number: int, events: Events) -> None:
-    notes: dict[int, list[Played]] = defaultdict(list)
+    notes: dict[int, list[MidiNote]] = defaultdict(list)
     sounding: dict[tuple[int, int], deque[int]] = defaultdict(deque)
     programs: dict[int, int] = {}
     for tick, status, data in smf.track_events(track, number):
@@ -109,14 +109,14 @@ def _gather(track: bytes, number: int, events: Events) -> None:
             if kind == smf.NOTE_ON and data[1]:
                 sounding[channel, pitch].append(tick)
             elif starts := sounding[channel, pitch]:
-                notes[channel].append(Played(starts.popleft(), tick, pitch))
+                notes[channel].append(MidiNote(starts.popleft(), tick, pitch))
         elif kind == smf.PROGRAM_CHANGE:
             programs.setdefault(channel, data[0])
         elif status == smf.META:
             _gather_meta(tick, data[0], data[1:], number, events)
     for (channel, pitch), starts in sounding.items():
         beat = max(1, round(events.resolution))
-        notes[channel] += [Played(start, start + beat, pitch) for start in starts]  # never let go
+        notes[channel] += [MidiNote(start, start + beat, pitch) for start in starts]  # never let go
     channels = sorted(channel for channel in notes if notes[channel])
     if _is_one_line(notes, programs, events.resolution):
         notes[channels[0]], channels = [note for each in channels for note in notes[each]], channels[:1]
@@ -125,7 +125,7 @@ def _gather(track: bytes, number: int, events: Events) -> None:
         events.voices.append(Voice(number, channel, name, programs.get(channel, 0), sorted(notes[channel])))
 
 
-def _is_one_line(notes: dict[int, list[Played]], programs: dict[int, int], resolution: float) -> bool:
+def _is_one_line(notes: dict[int, list[MidiNote]], programs: dict[int, int], resolution: float) -> bool:
     """Whether one instrument hops between channels, so that each note can bend by itself, as in MPE."""
     channels = [channel for channel in notes if notes[channel]]
     if len(channels) < 3 or DRUM_CHANNEL in channels or len({programs.get(each) for each in channels}) > 1:

@@ -8,23 +8,27 @@ from itertools import pairwise
 from typing import TypeVar
 
 from slmg_hf.formats.midi.conventions import DRUM_CHANNEL
-from slmg_hf.formats.midi.events import Events, Voice, decode_or_skip
+from slmg_hf.formats.midi.events import Events, MidiNote, Voice, decode_or_skip
 from slmg_hf.music.key import Key, key_scores
 from slmg_hf.song import bar_length
 
 T = TypeVar("T")
+Clock = Callable[[float], float]  # from a time in the file to the time in the song, both in quarter notes
 
 _NO_TITLE = re.compile(
     r"(?i)(?:control|master|tempo|conductor|new|midi|soft)? ?(?:track|map|karaoke)? ?\d*"
     r"|(?:inst|instrument|(?:grand )?piano|melody|vocals?|voice) ?\d*|untitled.*|words|.*\.mid"
 )
-_DEFAULT_KEY_BONUS, _WRITTEN_MODE_BONUS, _STRAY_NOTES = 0.1, 0.1, 0.03
+_DEFAULT_TEMPO = 500_000  # microseconds in a quarter note
+_FIRST_TEXTS, _MOST_NOTES = 50, 2000  # of a track: those searched for a title, and those weighed for a key
+_DEFAULT_KEY_BONUS, _WRITTEN_MODE_BONUS = 0.1, 0.1  # in the units of `key_scores`
+_STRAY_NOTES = 0.03  # the share of notes by which the written key may fit worse than the best, and be kept
 EARLY = 0.1  # quarter notes by which a player may come before the beat
 
 
 def find_title(events: Events) -> str:
     for (_, kind), timed in events.texts.items():
-        for _, text in timed[:50] if kind != "marker" else ():
+        for _, text in timed[:_FIRST_TEXTS] if kind != "marker" else ():
             if match := re.match(rb"@T(.*\S)|(?:\{@\w+\})?\{#(?i:title)=([^}]+)", text):
                 return decode_or_skip([match[1] or match[2]])[0].strip()
     # The first track's name is the song's, unless that track is one part among others.
@@ -50,15 +54,13 @@ def beats_a_minute(microseconds: int) -> float:
 
 
 def find_tempo(events: Events, ticks: Sequence[int], notices: list[str]) -> float:
-    _, microseconds, others = _prevailing(events.tempos, ticks, 500_000)
+    _, microseconds, others = _prevailing(events.tempos, ticks, _DEFAULT_TEMPO)
     tempo = beats_a_minute(microseconds)
     notices += [f"left out changes of tempo, and kept the commonest, {tempo:.0f}"] * bool(others)
     return tempo
 
 
-def find_meter(
-    events: Events, ticks: Sequence[int], notices: list[str]
-) -> tuple[tuple[int, int], Callable[[float], float]]:
+def find_meter(events: Events, ticks: Sequence[int], notices: list[str]) -> tuple[tuple[int, int], Clock]:
     """The metre, and a clock that puts the file's bar lines on the song's.
 
     It waits for a bar line whenever the metre comes back, as after a short first bar or a bar in another.
@@ -75,19 +77,20 @@ def find_meter(
     return meter, lambda time: time + delays[max(1, bisect_right(times, time + EARLY))]
 
 
-def find_key(events: Events, voice: Voice, ticks: Sequence[int], notices: list[str]) -> Key:
+def _notes_for_key(events: Events, melody: Voice) -> list[MidiNote]:
+    """The melody counts twice, and so does the bass of the last chord, which is most often the tonic."""
+    pitched = [voice for voice in events.voices if voice.channel != DRUM_CHANNEL or voice is melody]
+    notes = [note for voice in pitched for note in voice.notes[:_MOST_NOTES]]
+    end = max(note.end for note in notes) - events.resolution / 4
+    bass = min((note for note in notes if note.end >= end), key=lambda note: note.pitch)
+    return [*notes, *melody.notes[:_MOST_NOTES], bass]
+
+
+def choose_key(events: Events, voice: Voice, ticks: Sequence[int], notices: list[str]) -> Key:
     """The written key, where the notes bear it out. C major is what a DAW writes when nobody chose."""
     changes = events.keys.get(voice.track) or next(iter(events.keys.values()), [])
     _, written, others = _prevailing(changes, ticks, Key())
-    notes = [
-        note
-        for each in events.voices
-        if each.channel != DRUM_CHANNEL or each is voice
-        for note in each.notes[:2000]
-    ]
-    end = max(note.end for note in notes) - events.resolution / 4
-    bass = min((note for note in notes if note.end >= end), key=lambda note: note.pitch)
-    notes += [*voice.notes[:2000], bass]  # the melody counts twice, and the last chord stands on the tonic
+    notes = _notes_for_key(events, voice)
     pitches = [note.pitch for note in notes]
     scores = key_scores(pitches, [max(1, note.end - note.start) for note in notes])
     scores[Key()] += _DEFAULT_KEY_BONUS * (written == Key())

@@ -7,13 +7,13 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from slmg_hf.errors import SlmgError
-from slmg_hf.formats.marks import UNMARKED_NOTICE, find_words
 from slmg_hf.formats.midi.conventions import GUARD
 from slmg_hf.formats.midi.credits import credits_of
 from slmg_hf.formats.midi.events import Events, decode_or_skip, decode_texts
 from slmg_hf.formats.midi.spelling import unescaped
 from slmg_hf.formats.midi.symbols import is_chord_track
 from slmg_hf.formats.midi.synthesisers import with_syllables
+from slmg_hf.formats.word_breaks import UNMARKED_NOTICE, find_words
 from slmg_hf.formats.words import is_punctuation, is_sung
 from slmg_hf.text.headings import section_name
 
@@ -32,6 +32,9 @@ _BREAK = re.compile(r"[\r\n/\\<]")
 _LONGEST_EVENT = 500  # characters
 _FEWEST_SYLLABLES = 3  # by which plain text events can be told from comments
 _MOST_NAMED = 5  # remarks in one notice
+_LONGEST_LINE = 16  # syllables, on average. With fewer breaks than that, a file does not mark every line
+_FEWEST_WORDS_IN_LINE = 3
+_VERY_START = 0.05  # quarter notes
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,7 @@ class TimedSyllable:
 
 
 @dataclass(frozen=True)
-class Lyric:
+class LyricTrack:
     """The words in one kind of event on one track."""
 
     track: int
@@ -55,7 +58,7 @@ class Lyric:
     breaths: Sequence[float] = ()  # the times of notes on which nothing is sung
 
 
-def find_lyrics(events: Events, title: str) -> list[Lyric]:
+def find_lyrics(events: Events, title: str) -> list[LyricTrack]:
     """Every series of events that could be sung. Many files have the words twice, or once for each voice."""
     lyrics = []
     for (track, kind), timed in events.texts.items():
@@ -85,17 +88,17 @@ def _has_slashes(texts: list[bytes]) -> bool:
 def _from_first_slash(stream: list[tuple[float, str]]) -> list[tuple[float, str]]:
     """Karaoke words open with a slash: what stands before it at the very start is comment."""
     first = next((at for at, (_, text) in enumerate(stream) if text.startswith(("/", "\\"))), 0)
-    return stream[first:] if first and stream[first - 1][0] < 0.05 else stream
+    return stream[first:] if first and stream[first - 1][0] < _VERY_START else stream
 
 
 def _is_dense(syllables: list[TimedSyllable]) -> bool:
-    """Whether text events come as syllables do, and not as comments or bar numbers."""
+    """Whether text events are mostly short and close together, unlike comments or bar numbers."""
     times = [each.time for each in syllables if any(map(str.isalpha, each.text)) and len(each.text) < 16]
     enough = len(times) >= max(6, 0.7 * len(syllables))
     return enough and median(b - a for a, b in pairwise(times)) <= 2
 
 
-def _sits_on_notes(lyric: Lyric, events: Events) -> bool:
+def _sits_on_notes(lyric: LyricTrack, events: Events) -> bool:
     """Whether text events are short, and begin with most of the notes of their own track in turn."""
     short = [each for each in lyric.syllables if re.fullmatch(r"[\d.]*\D{1,10}", each.text)]
     if len(short) < max(_FEWEST_SYLLABLES, 0.9 * len(lyric.syllables)):
@@ -105,9 +108,8 @@ def _sits_on_notes(lyric: Lyric, events: Events) -> bool:
     for voice in events.voices:
         if voice.track == lyric.track:
             onsets = {note.start for note in voice.notes if first <= note.start <= last}
-            slack = {
-                tick + step for tick in onsets for step in (-1, 0, 1)
-            }  # abc2midi's notes come a tick late
+            # abc2midi's notes come a tick late.
+            slack = {tick + step for tick in onsets for step in (-1, 0, 1)}
             if len(ticks & slack) >= max(0.8 * len(ticks), 0.6 * len(onsets)):
                 return True
     return False
@@ -120,7 +122,8 @@ def _edges(event: str) -> tuple[str, str, str]:
     return event.removesuffix(rest), text, rest.removeprefix(text)
 
 
-def _read(track: int, kind: str, stream: list[tuple[float, str]], title: str) -> Lyric:
+def _sorted_out(stream: list[tuple[float, str]]) -> tuple[list[TimedSyllable], list[float], list[str]]:
+    """The syllables, each with the spaces round it; the times of the held notes; and the remarks."""
     found: list[TimedSyllable] = []
     holds, remarks, space, new_line = [], [], "", False
     for time, event in stream:
@@ -143,29 +146,34 @@ def _read(track: int, kind: str, stream: list[tuple[float, str]], title: str) ->
         new_line |= bool(_BREAK.search(after))
         if found and re.search(r"[\s^]", after):
             found[-1] = replace(found[-1], text=found[-1].text.rstrip() + " ")
+    return found, holds, remarks
+
+
+def _read(track: int, kind: str, stream: list[tuple[float, str]], title: str) -> LyricTrack:
+    found, holds, remarks = _sorted_out(stream)
     found, notices = _unstacked(found, title, remarks)
-    if unsung := [
-        text[:60] for text in dict.fromkeys(remarks) if text != title and not credits_of(text, True)
-    ]:
+    others = [text for text in dict.fromkeys(remarks) if text != title]
+    if unsung := [text[:60] for text in others if not credits_of(text, may_be_sung=True)]:
         notices.append(f"took for remarks, and did not sing: {', '.join(map(repr, unsung[:_MOST_NAMED]))}")
     breaks = sum(each.starts_line for each in found[1:])
-    if len(found) > 12 and breaks > 0.45 * len(found) and not is_by_lines(found):  # a break ends every word
+    breaks_end_words = len(found) > 12 and breaks > 0.45 * len(found)  # they are too many to end lines
+    if breaks_end_words and not is_by_lines(found):
         found, breaks = [TimedSyllable(each.time, " " * each.starts_line + each.text) for each in found], 0
     if is_by_lines(found):
         syllables = [TimedSyllable(each.time, each.text.strip(), starts_line=True) for each in found]
-        return Lyric(track, kind, syllables, holds, True, notices)
+        return LyricTrack(track, kind, syllables, holds, True, notices)
     texts, starts, guessed = find_words([each.text for each in found], [each.starts_line for each in found])
     syllables = [
         replace(each, text=text, starts_word=start)
         for each, text, start in zip(found, texts, starts, strict=False)
     ]
-    marks_lines = breaks > 0 and len(found) <= 16 * (breaks + 1)
-    return Lyric(track, kind, syllables, holds, marks_lines, notices + [UNMARKED_NOTICE] * guessed)
+    marks_lines = breaks > 0 and len(found) <= _LONGEST_LINE * (breaks + 1)
+    return LyricTrack(track, kind, syllables, holds, marks_lines, notices + [UNMARKED_NOTICE] * guessed)
 
 
 def is_by_lines(syllables: list[TimedSyllable]) -> bool:
     """Whether each event holds a line."""
-    return bool(syllables) and median(len(each.text.split()) for each in syllables) >= 3
+    return bool(syllables) and median(len(each.text.split()) for each in syllables) >= _FEWEST_WORDS_IN_LINE
 
 
 def _unstacked(
@@ -185,6 +193,7 @@ def _unstacked(
         if is_heading or (headings and len(stacks[-1]) == 1):
             remarks += [each.text.strip() for each in (stacks[0] if is_heading else headings)]
             stacks[0] = [] if is_heading else [first]
-    if len(stacks) >= 4 and sum(len(stack) > 1 for stack in stacks) > 0.6 * len(stacks):
+    are_verses = len(stacks) >= 4 and sum(len(stack) > 1 for stack in stacks) > 0.6 * len(stacks)
+    if are_verses:
         return [stack[0] for stack in stacks if stack], ["left out further verses under the same notes"]
     return [each for stack in stacks for each in stack], []

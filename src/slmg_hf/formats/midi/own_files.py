@@ -32,7 +32,7 @@ def _is_karaoke(events: Events) -> bool:
 
 
 def sung_events(events: Events) -> list[tuple[int, bytes]]:
-    """Those that have a note, if the file is ours."""
+    """The tick and text of each syllable, found where our writer puts them."""
     if _is_karaoke(events):
         timed = [(tick, text) for tick, text in events.texts.get((1, "text"), []) if text[:1] != b"@"]
         return timed if is_utf8(b"\n".join(text for _, text in timed)) else from_latin(timed)
@@ -57,10 +57,27 @@ def _as_typed(song: Song, spellings: Mapping[str, str]) -> Song:
     )
 
 
+def _sung(
+    events: Events, extras: Extras, texts: Mapping[int, str], spans: list[tuple[int, int]]
+) -> list[Sung]:
+    """A karaoke file has a mark before each word, and any other a space after it. `texts` are by tick."""
+    sung, line_starts, word_ended = [], set(extras.lines), True
+    is_karaoke = _is_karaoke(events)
+    for at, ((tick, _, pitch), (start, end)) in enumerate(zip(events.voices[0].notes, spans, strict=True)):
+        text = texts.get(tick, "")
+        syllable = text.lstrip(" /\\") if is_karaoke else text.rstrip(" \r\n")
+        starts_word = syllable != text if is_karaoke else word_ended
+        word_ended = syllable != text if text else word_ended
+        syllable = extras.spellings.get(f"note {at}", syllable.removeprefix(GUARD).removesuffix(GUARD))
+        time, duration = start / RESOLUTION, (end - start) / RESOLUTION
+        sung.append(Sung(syllable, pitch, time, duration, starts_word, at in line_starts))
+    return sung
+
+
 def read_own_file(events: Events) -> Song | None:
     """The song, or None if the file is not ours, or has been edited since."""
     extras, voice = events.extras, events.voices[0]
-    is_karaoke, words = _is_karaoke(events), sung_events(events)
+    words = sung_events(events)
     if not extras or extras.checksum != melody_checksum(voice.notes, (text for _, text in words)):
         return None
     if (
@@ -84,24 +101,7 @@ def read_own_file(events: Events) -> Song | None:
     spans = _written_spans(voice, extras)
     if len(spans) != len(voice.notes) or min([spans[0][0], *(chord.start for chord in chords)]) < 0:
         return None
-    sung, line_starts, word_ended = [], set(extras.lines), True
-    for at, ((tick, _, pitch), (start, end)) in enumerate(zip(voice.notes, spans, strict=True)):
-        text = texts.get(tick, "")
-        syllable = text.lstrip(" /\\") if is_karaoke else text.rstrip(" \r\n")
-        starts_word = syllable != text if is_karaoke else word_ended
-        word_ended = syllable != text if text else word_ended
-        syllable = extras.spellings.get(f"note {at}", syllable.removeprefix(GUARD).removesuffix(GUARD))
-        sung.append(
-            Sung(
-                syllable,
-                pitch,
-                start / RESOLUTION,
-                (end - start) / RESOLUTION,
-                starts_word,
-                at in line_starts,
-            )
-        )
-    notes = to_notes(sung, infer_lines=False, verbatim=True)
+    notes = to_notes(_sung(events, extras, texts, spans), infer_lines=False, verbatim=True)
     lines = {played.start: note.line for played, note in zip(voice.notes, notes, strict=True)}
     for name, is_ours in ((INTRO_MARKER, extras.lead_in), (SWING_MARKER, extras.even_ticks)):
         if is_ours and (0, name) in markers:

@@ -1,6 +1,5 @@
 """A MIDI or karaoke file to a Song."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from slmg_hf.arranging.swing import evening_of
@@ -9,8 +8,9 @@ from slmg_hf.formats import timing
 from slmg_hf.formats.midi import header, melody, symbols
 from slmg_hf.formats.midi.conventions import DRUM_CHANNEL, INTRO_MARKER, SWING_MARKER
 from slmg_hf.formats.midi.credits import find_credits
-from slmg_hf.formats.midi.events import Events, parse
-from slmg_hf.formats.midi.lyrics import Lyric, find_lyrics, is_by_lines
+from slmg_hf.formats.midi.events import Events, Voice, parse
+from slmg_hf.formats.midi.header import Clock
+from slmg_hf.formats.midi.lyrics import LyricTrack, find_lyrics, is_by_lines
 from slmg_hf.formats.midi.own_files import read_own_file
 from slmg_hf.formats.midi.slips import without_slips
 from slmg_hf.formats.midi.spreading import spread_lines, spread_words
@@ -48,15 +48,11 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
 
 def _song(events: Events, choice: melody.Choice, title: str, notices: list[str]) -> Song:
     voice, lyric = events.voices[choice.voice], choice.lyric
-    words = sum(len(each.text.split()) for each in lyric.syllables) if lyric else 0
-    check_limit(max(len(voice.notes), words), MAX_UNROLLED_NOTES, "notes or words in its melody")
-    line = melody.top_line(voice, events.resolution, [each.time for each in lyric.syllables] if lyric else ())
-    if lower := len(voice.notes) - len(line):
-        notices.append(f"left out {lower} notes that sound below the melody in its track")
-    ticks = [round((note.start + 0.1) * events.resolution) for note in line]
+    line = _melody_line(voice, lyric, events.resolution, notices)
+    ticks = [round((note.start + header.EARLY) * events.resolution) for note in line]
     meter, clock = header.find_meter(events, ticks, notices)
     tempo = header.find_tempo(events, ticks, notices)
-    key = header.find_key(events, voice, ticks, notices)
+    key = header.choose_key(events, voice, ticks, notices)
     if lyric:
         line = _with_words(line, lyric, meter, notices)
     if is_swung := symbols.has_marker(events, SWING_MARKER):
@@ -86,31 +82,41 @@ def _song(events: Events, choice: melody.Choice, title: str, notices: list[str])
     )
 
 
-def _retimed(line: list[Sung], clock: Callable[[float], float]) -> list[Sung]:
+def _melody_line(voice: Voice, lyric: LyricTrack | None, resolution: float, notices: list[str]) -> list[Sung]:
+    syllables = lyric.syllables if lyric else []
+    words = sum(len(each.text.split()) for each in syllables)
+    check_limit(max(len(voice.notes), words), MAX_UNROLLED_NOTES, "notes or words in its melody")
+    line = melody.top_line(voice, resolution, [each.time for each in syllables])
+    if lower := len(voice.notes) - len(line):
+        notices.append(f"left out {lower} notes that sound below the melody in its track")
+    return line
+
+
+def _retimed(line: list[Sung], clock: Clock) -> list[Sung]:
     return [
         replace(note, start=clock(note.start), duration=clock(note.start + note.duration) - clock(note.start))
         for note in line
     ]
 
 
-def _without_intro(clock: Callable[[float], float], first: float, bar: float) -> Callable[[float], float]:
+def _without_intro(clock: Clock, first: float, bar: float) -> Clock:
     """The clock, started at the bar of the song's first note or chord."""
     intro = (clock(first) + header.EARLY) // bar * bar
     return lambda time: clock(time) - intro
 
 
-def _own_clock(
-    line: list[Sung], meter: tuple[int, int], quarter: float, zero: float
-) -> Callable[[float], float]:
+def _own_clock(line: list[Sung], meter: tuple[int, int], quarter: float, zero: float) -> Clock:
     """From the file's time to that of notes whose beat lasts `quarter` and falls on `zero`."""
     bar = bar_length(meter)
     delay = bar - zero / quarter
     delay += find_bars([round((note.start / quarter + delay) * 4) / 4 for note in line], [meter])[1]
-    delay -= (line[0].start / quarter + delay + 0.12) // bar * bar
+    delay -= (line[0].start / quarter + delay + 0.12) // bar * bar  # the first note may be a little early
     return lambda time: time / quarter + delay
 
 
-def _with_words(line: list[Sung], lyric: Lyric, meter: tuple[int, int], notices: list[str]) -> list[Sung]:
+def _with_words(
+    line: list[Sung], lyric: LyricTrack, meter: tuple[int, int], notices: list[str]
+) -> list[Sung]:
     notices += lyric.notices
     line = [note for note in line if distance_to(note.start, lyric.breaths) > TOGETHER] or line
     sung = underlay(line, lyric.syllables, notices)

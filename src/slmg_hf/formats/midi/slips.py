@@ -1,20 +1,19 @@
 """A pause between verses that puts the rest of a file off its beat, as a written-out fermata does."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
+from slmg_hf.formats.midi.header import Clock
 from slmg_hf.formats.reading import Sung
 from slmg_hf.song import bar_length
 
 _OPENING, _COMPARED = 5, 16  # notes by which a passage is looked up, and by which it is known again
 _ALIKE = 0.75  # of those notes: a verse has its own rhythm here and there
-_SHORTEST_REST, _TOLERANCE = 0.1, 0.04  # quarter notes
+_SHORTEST_REST, _TOLERANCE, _OFF_THE_BEAT = 0.1, 0.04, 0.15  # quarter notes
 _GRID = 24  # places in a quarter note
 
 
-def without_slips(
-    line: Sequence[Sung], meter: tuple[int, int], clock: Callable[[float], float], notices: list[str]
-) -> Callable[[float], float]:
+def without_slips(line: Sequence[Sung], meter: tuple[int, int], clock: Clock, notices: list[str]) -> Clock:
     """The clock, with each passage that returns off the beat put where it first stood in the bar.
 
     Only a return counts, since a new passage may be syncopated.
@@ -31,9 +30,11 @@ def without_slips(
         rest = note.start - line[at - 1].start - line[at - 1].duration if at else 0
         if rest >= _SHORTEST_REST and first + _COMPARED <= at <= len(line) - _COMPARED:
             late = (times[at] + delay - placed[first]) % bar
-            is_off_beat = min(late % min(1, beat), -late % min(1, beat), late % beat, -late % beat) > 0.15
+            is_off_beat = (
+                min(late % min(1, beat), -late % min(1, beat), late % beat, -late % beat) > _OFF_THE_BEAT
+            )
             if is_off_beat and _is_return(times, pitches, first, at):
-                delay += -late if late <= rest + _TOLERANCE else bar - late
+                delay += -late if late <= rest + _TOLERANCE else bar - late  # cut the pause, or fill the bar
                 delays[note.start - _SHORTEST_REST / 2] = delay
         placed.append(times[at] + delay)
     if len(delays) > 1:

@@ -50,15 +50,7 @@ def spread_lines(line: list[Sung], meter: tuple[int, int]) -> list[Sung]:
         except SlmgError:
             spread += run
             continue
-        spread += [
-            Sung(
-                note.syllable,
-                note.pitch,
-                note.start,
-                note.duration,
-                not at or note.word > notes[at - 1].word,
-                not at,
-            )
-            for at, note in enumerate(notes)
-        ]
+        for at, note in enumerate(notes):
+            starts_word = not at or note.word > notes[at - 1].word
+            spread.append(Sung(note.syllable, note.pitch, note.start, note.duration, starts_word, not at))
     return spread

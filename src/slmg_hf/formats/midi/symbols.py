@@ -11,9 +11,13 @@ from slmg_hf.music.chords import find_chord, may_be_text
 from slmg_hf.song import Note, Section
 from slmg_hf.text.headings import section_name
 
+LONGEST_CHORD = 30  # characters
+_SAMPLE, _MOSTLY = 50, 0.8  # a track's first texts, and the share of them that are chords in a chord track
+_LONGEST_UPBEAT = 0.75  # of a bar
+
 
 def _chord(text: str) -> str | None:
-    chord = find_chord(text.strip("%[]() ")) if len(text) < 30 else None
+    chord = find_chord(text.strip("%[]() ")) if len(text) < LONGEST_CHORD else None
     return str(chord) if chord else None
 
 
@@ -26,11 +30,13 @@ def _is_remark(text: str) -> bool:
 
 def is_chord_track(events: Events, track: int, texts: Sequence[str]) -> bool:
     """Whether texts are chord symbols. Bare letters alone may be rehearsal marks."""
-    texts = [text for text in texts[:50] if text.strip() and not section_name(text) and not _is_remark(text)]
+    texts = [
+        text for text in texts[:_SAMPLE] if text.strip() and not section_name(text) and not _is_remark(text)
+    ]
     chords = [text.strip() for text in texts if _chord(text)]
     is_named = "chord" in events.name(track).lower()
     telling = is_named or not all(map(may_be_text, chords))
-    return telling and len(chords) >= 0.8 * len(texts) > 0
+    return telling and len(chords) >= _MOSTLY * len(texts) > 0
 
 
 def find_chords(events: Events) -> list[tuple[float, str]]:
@@ -64,7 +70,7 @@ def has_marker(events: Events, name: str) -> bool:
 
 
 def to_sections(markers: Sequence[tuple[float, str]], notes: Sequence[Note], bar: float) -> list[Section]:
-    """A marker stands on a bar line, so its section's first line may begin up to a bar sooner."""
+    """A marker stands on a bar line, so its section's first line may begin with an upbeat before it."""
     starts = [notes[at].start for at in first_notes(notes)]
-    names = {bisect_right(starts, time - 0.75 * bar): name for time, name in markers}
+    names = {bisect_right(starts, time - _LONGEST_UPBEAT * bar): name for time, name in markers}
     return [Section(name, line) for line, name in names.items() if line < len(starts)]

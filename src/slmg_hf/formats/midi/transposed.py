@@ -8,12 +8,12 @@ from slmg_hf.formats.midi.conventions import DRUM_CHANNEL, melody_checksum
 from slmg_hf.formats.midi.events import Events, decode_or_skip
 from slmg_hf.formats.midi.header import EARLY
 from slmg_hf.formats.midi.own_files import sung_events
-from slmg_hf.formats.midi.symbols import is_chord_track
+from slmg_hf.formats.midi.symbols import LONGEST_CHORD, is_chord_track
 from slmg_hf.music.chords import ChordSymbol, find_chord
 from slmg_hf.music.key import Key, fifths_of
 
 _FARTHEST = 24  # semitones
-_MOST_NOTES = 2000  # of each voice, that are weighed
+_MOST_NOTES, _MOST_CHORDS = 2000, 200  # of each track, that are weighed
 # Where nothing else tells of a move: the share of the notes' time in the chords, and what a move must add.
 _ENOUGH_NOTES, _GOOD_FIT, _CLEAR_GAIN = 24, 0.7, 0.25
 
@@ -61,7 +61,7 @@ def _own_shift(events: Events) -> int | None:
 
 
 def _chord(text: str) -> ChordSymbol | None:
-    return find_chord(text.strip()) if len(text) < 30 else None
+    return find_chord(text.strip()) if len(text) < LONGEST_CHORD else None
 
 
 def _chord_tracks(events: Events) -> dict[tuple[int, str], Changes]:
@@ -90,5 +90,8 @@ def _fits(events: Events, changes: Changes) -> tuple[list[float], int]:
 
 
 def _suits(key: Key, changes: Changes, shift: int) -> int:
+    """How many notes of the first chords are in the key, once they are moved by `shift`."""
     scale = key.scale
-    return sum((tone + shift) % 12 in scale for _, chord in changes[:200] for tone in chord.pitch_classes)
+    return sum(
+        (tone + shift) % 12 in scale for _, chord in changes[:_MOST_CHORDS] for tone in chord.pitch_classes
+    )

@@ -12,8 +12,12 @@ from slmg_hf.formats.reading import Sung
 
 TOGETHER = 0.07  # between the notes of one chord
 NEAR = 0.3  # between a syllable and its note
-_FAR = 1.0
+_FAR = 1.0  # between a syllable and a note that no other syllable wants
+_LONGEST_LAG = 0.5
+_SHORTEST_HEAD, _SHORTEST_TAIL = 0.2, 0.1  # the parts of a note that a syllable divides
 _LONG_RUN = 12  # notes without a syllable
+# The voice has stopped after a long rest. Before a long run a short rest shows it, or a long last note.
+_LONG_REST, _SHORT_REST, _LAST_NOTE = 1.9, 0.9, 1.5
 
 
 def _nearest(time: float, times: Sequence[float]) -> int:
@@ -28,7 +32,7 @@ def distance_to(time: float, times: Sequence[float]) -> float:
 def usual_lag(times: Sequence[float], onsets: Sequence[float]) -> float:
     """Karaoke files often show every syllable a little before it is sung."""
     lag = median(onsets[_nearest(time, onsets)] - time for time in times)
-    return lag if abs(lag) <= 0.5 else 0.0
+    return lag if abs(lag) <= _LONGEST_LAG else 0.0
 
 
 def underlay(line: list[Sung], syllables: Sequence[TimedSyllable], notices: list[str]) -> list[Sung]:
@@ -36,13 +40,12 @@ def underlay(line: list[Sung], syllables: Sequence[TimedSyllable], notices: list
     onsets = [note.start for note in line]
     lag = usual_lag([each.time for each in syllables], onsets)
     sung: dict[float, Sung] = {note.start: note for note in line}
-    taken, last, lost, word, new_line = -1, None, 0, False, False
+    taken, last = -1, None  # the latest note that has a syllable: its index, and it with its text
+    lost, word, new_line = 0, False, False  # a syllable that is lost passes on what it starts
     for syllable, after in zip(syllables, [*syllables[1:], None], strict=True):
-        time, word, new_line = (
-            syllable.time + lag,
-            word or syllable.starts_word,
-            new_line or syllable.starts_line,
-        )
+        time = syllable.time + lag
+        word |= syllable.starts_word
+        new_line |= syllable.starts_line
         at = max(_nearest(time, onsets), taken + 1)
         distance = abs(onsets[at] - time) if at < len(line) else math.inf
         # The next syllable has the better claim to this note if it is nearer.
@@ -53,10 +56,10 @@ def underlay(line: list[Sung], syllables: Sequence[TimedSyllable], notices: list
         held = last if under == taken else line[under] if under > taken else None
         if distance <= NEAR or (distance < _FAR and not claimed and not (last and time - last.start < NEAR)):
             taken, note = at, line[at]
-        elif held and held.start + 0.2 < time < held.start + held.duration - 0.1:
+        elif held and held.start + _SHORTEST_HEAD < time < held.start + held.duration - _SHORTEST_TAIL:
             sung[held.start] = replace(held, duration=time - held.start)
             taken, note = under, Sung("", held.pitch, time, held.start + held.duration - time)
-        elif last and time - last.start < _FAR + last.duration and not new_line:
+        elif last and time - last.start < _FAR + last.duration and not new_line:  # it shares that note
             last = sung[last.start] = replace(last, text=last.text + " " * word + syllable.text)
             word = False
             continue
@@ -79,9 +82,8 @@ def without_interludes(line: list[Sung], holds: Sequence[float], notices: list[s
         for at in range(first + 1, end):
             before, note = line[at - 1 : at + 1]
             rest, is_long = note.start - before.start - before.duration, end - at > _LONG_RUN
-            pauses = rest >= 1.9 or (
-                is_long and (rest >= 0.9 or (end == len(line) and before.duration >= 1.5))
-            )
+            ends_song = end == len(line) and before.duration >= _LAST_NOTE
+            pauses = rest >= _LONG_REST or (is_long and (rest >= _SHORT_REST or ends_song))
             if pauses and not within_word and distance_to(note.start, holds) > TOGETHER:
                 break
             kept.append(note)

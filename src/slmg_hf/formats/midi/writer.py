@@ -29,6 +29,7 @@ from slmg_hf.song import Song
 Event = tuple[int, Message | MetaMessage]  # at its tick
 Text = tuple[int, str]
 
+_SCREEN_ROWS = 4  # of a karaoke player
 _VOLUME, _PAN = 7, 10  # controllers
 _VOLUMES = {"melody": 120, "drums": 92, "bass": 100, "chords": 80, "pad": 62, "lead": 92}
 
@@ -125,7 +126,7 @@ def _karaoke_events(texts: list[Text]) -> list[Event]:
 
 
 def _credits(song: Song) -> list[Text]:
-    """But for the copyright, which has an event of its own."""
+    """A line for each credit but the copyright, which has an event of its own."""
     return [(0, plain(credit_line(credit))) for credit in song.credits if credit.role != "copyright"]
 
 
@@ -135,7 +136,7 @@ def _karaoke_texts(song: Song) -> list[Text]:
     texts, before, rows = [], None, 0
     for note in (note for note in song.notes if note.syllable):
         if before is None or note.line > before.line:
-            rows = 1 if before is None or note.line in sections or rows == 4 else rows + 1
+            rows = 1 if before is None or note.line in sections or rows == _SCREEN_ROWS else rows + 1
             mark = "\\" if rows == 1 else "/"
         else:
             mark = " " * (note.word > before.word)

@@ -12,6 +12,7 @@ from slmg_hf.text.word import FUNCTION_WORDS, plain_spelling
 UNMARKED_NOTICE = "the file does not mark where words end, so syllables were joined by an English dictionary"
 _HYPHENS = "-‐‑="
 _LONGEST_WORD = 5  # syllables
+_MOST_JOINS = 4  # unmarked syllables for each space. With more, the few spaces are strays and mark nothing
 
 
 def find_words(texts: Sequence[str], line_starts: Sequence[bool]) -> tuple[list[str], list[bool], bool]:
@@ -23,7 +24,10 @@ def find_words(texts: Sequence[str], line_starts: Sequence[bool]) -> tuple[list[
     hyphenated = sum(hyphens[at] for at in inner)
     spaced = sum(spaces[at] and not hyphens[at] for at in inner)
     unmarked = len(inner) - hyphenated - spaced
-    by_spaces = 4 * spaced >= unmarked if spaced else not hyphenated and _has_one_word_a_line(line_starts)
+    if spaced:
+        by_spaces = _MOST_JOINS * spaced >= unmarked
+    else:
+        by_spaces = not hyphenated and _has_one_word_a_line(line_starts)
     if not by_spaces or hyphenated >= unmarked:  # otherwise a hyphen is part of the spelling
         bare = [text.strip(_HYPHENS + " ") for text in bare]
     if by_spaces:
