@@ -128,6 +128,7 @@ def test_spellings_of_poets_and_singers(text, sounds):
         ("7-Eleven", "seven Eleven"),
         ("Jr.", "Junior"),
         ("call the dr to Elm Dr", "call the doctor to Elm Drive"),
+        ("main st in st louis", "main street in saint louis"),
         ("six ft under, ft. Ann", "six feet under, featuring Ann"),
         ("I miss you, Jan. You left on Jan. 5th", "I miss you, Jan. You left on January fifth"),
         ("Dr. Lee of Elm St.", "Doctor Lee of Elm Street"),

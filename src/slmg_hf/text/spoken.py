@@ -24,12 +24,14 @@ _ABBREVIATIONS = _table(
     blvd boulevard, hwy highway, sgt sergeant, lt lieutenant, capt captain, etc et cetera, mph miles an hour,
     xmas christmas, dept department, approx approximately, ft featuring"""
 )
+_BEFORE_A_SAINT = frozenset("in at to of on for from by and oh dear".split())  # "in st louis" is no street
 # These are abbreviations only with their full stop. Even then they may be names that end a sentence.
 _BEFORE_A_NAME = _table("prof professor, rev reverend, gen general, col colonel, feat featuring")
 _BEFORE_A_NUMBER = _table(
     """vol volume, jan january, feb february, mar march, apr april, aug august, sep september, sept september,
     oct october, nov november, dec december"""
 )
+# After these, capitals such as "II" are a number: "World War II", and "Henry VIII" as an ordinal.
 _NUMBERED = frozenset("war part chapter act scene book volume vol psalm verse phase level round bowl".split())
 _RULERS = frozenset(
     """henry edward george william charles james richard elizabeth mary louis philip john paul pius leo
@@ -77,7 +79,7 @@ def _is_name(token: str) -> bool:
 def _abbreviation(token: str, before: str, after: str) -> str | None:
     plain = plain_spelling(token)
     follows_word, is_before_name = before[-1:].isalnum(), after[:1].isupper()
-    if plain == "st" and follows_word and not is_before_name:
+    if plain == "st" and follows_word and not is_before_name and before.lower() not in _BEFORE_A_SAINT:
         return "street"
     if plain == "dr" and _is_name(before) and not is_before_name:
         return "drive"
