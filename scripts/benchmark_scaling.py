@@ -23,7 +23,7 @@ SIZES = {
     "40 lines": ({"lines": 40}, {"lines": 400}),
     "4 sections": ({"form": "verse chorus " * 2}, {"form": "verse chorus " * 20}),
 }
-RUNS = 5
+RUNS = 3
 
 
 def pasted(song: Song) -> str:

@@ -15,9 +15,9 @@ import torch
 from safetensors.torch import save_file
 from tqdm import tqdm
 
-from slmg_hf.text.alignment import letter_places
 from slmg_hf.text.dictionary import listed_words, pronunciations
 from slmg_hf.text.guessing import LAYERS, LETTERS, WEIGHTS
+from slmg_hf.text.letters import letter_places
 
 EMBEDDING, WIDTH = 32, 128
 EPOCHS, BATCH, LEARNING_RATE = 4, 128, 6e-3

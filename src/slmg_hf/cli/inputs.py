@@ -10,7 +10,7 @@ from pathlib import Path
 from slmg_hf import formats
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text, naming
-from slmg_hf.formats.signatures import find_signature
+from slmg_hf.formats.file_kinds import find_kind
 from slmg_hf.song import Song
 
 _MAX_TEXT_BYTES = 1_000_000
@@ -57,9 +57,9 @@ def read_text(name: str) -> str:
             data = sys.stdin.buffer.read(_MAX_TEXT_BYTES + 1)
         else:
             raise SlmgError("is closed")
-        signature = find_signature(data)
-        if signature and signature.extension != ".txt":
-            raise SlmgError(f"is not plain text but {signature.kind}: save the words as a .txt file")
+        found = find_kind(data)
+        if found and found.extension != ".txt":
+            raise SlmgError(f"is not plain text but {found.name}: save the words as a .txt file")
         if len(data) > _MAX_TEXT_BYTES:
             raise SlmgError("is larger than the limit of 1 MB for text")
         return decode_text(data)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming, one_line
+from slmg_hf.formats.file_kinds import find_kind
 from slmg_hf.formats.reading import LyricOnlyError, Reading, check_file_size, load
-from slmg_hf.formats.signatures import find_signature
 from slmg_hf.song import Song
 
 if TYPE_CHECKING:
@@ -118,9 +118,9 @@ def _parse(data: bytes, extension: str, track: str | None) -> list[Reading]:
     try:
         return import_module(f"{__name__}.{module}").read(data, track)
     except SlmgError as error:
-        found = find_signature(data)
+        found = find_kind(data)
         if found and not found.extension:
-            raise SlmgError(f"is {found.kind}, not a song file") from error
+            raise SlmgError(f"is {found.name}, not a song file") from error
         if found and _FORMATS[found.extension][0] != module:
-            raise SlmgError(f"is {found.kind}, not {extension}: name it {found.extension}") from error
+            raise SlmgError(f"is {found.name}, not {extension}: name it {found.extension}") from error
         raise

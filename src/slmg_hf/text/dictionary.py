@@ -44,7 +44,7 @@ def listed_ways(word: str) -> list[Phones]:
 def pronunciations(word: str) -> list[Phones]:
     """The listed ways, or those of the listed word behind "dreamin'", "lov'd" or "moon's".
 
-    The corpus takes these for its words, so its stored labels hold only while this accepts the same ones.
+    The corpus keeps only words that this accepts. Accepting others would outdate its stored labels.
     """
     entries = _entries()
     if word in entries:

@@ -65,16 +65,14 @@ def _scores(word: str) -> np.ndarray:
 def guess(word: str, count: int | None = None) -> Phones:
     """The likeliest sounds that have one main stress, and `count` vowels or as near that as can be."""
     labels = _network()[1]
-    best: dict[_Shape, tuple[float, Phones]] = {(0, 0): (0.0, ())}
+    best: dict[_Shape, tuple[float, Phones]] = {(0, 0): (0.0, ())}  # the likeliest sounds so far, by shape
     for row in _scores(word).tolist():
         before, best = best, {}
         for (added, stressed), numbers in _labels_by_shape().items():
             label = max(numbers, key=row.__getitem__)
             for (so_far, stresses), (score, phones) in before.items():
-                shape, option = (
-                    (so_far + added, stresses + stressed),
-                    (score + row[label], phones + labels[label]),
-                )
+                shape = so_far + added, stresses + stressed
+                option = score + row[label], phones + labels[label]
                 if shape[1] <= 1 and (shape not in best or option > best[shape]):
                     best[shape] = option
     whole = [shape for shape in best if shape[1] == 1]

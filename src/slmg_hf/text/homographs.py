@@ -5,7 +5,7 @@ kinds of "bass", differ in meaning, and go by the other words in the line.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import lru_cache
 
 from slmg_hf.text.dictionary import listed_ways
@@ -65,78 +65,104 @@ class Homograph:
 
     usual: str
     other: str
+    _: KW_ONLY
     other_is: str = ""  # a role, as `_roles` names them, that decides for the other way
     usual_is: str = ""  # a role that rules the other way out
-    before: str = ""  # words that decide for the other way when they come just after it; _ joins a phrase
-    after: str = ""  # or just before it
-    near: str = ""  # or anywhere in the line
+    # Words that decide for the other way, by where they stand. An underscore joins a phrase.
+    followed_by: str = ""
+    preceded_by: str = ""
+    near: str = ""  # anywhere in the line
 
 
 def _both_numbers(word: str, homograph: Homograph) -> dict[str, Homograph]:
-    plural = {"usual": f"{homograph.usual} Z", "other": f"{homograph.other} Z"}
-    return {word: homograph, f"{word}s": Homograph(**vars(homograph) | plural)}
+    plural = replace(homograph, usual=f"{homograph.usual} Z", other=f"{homograph.other} Z")
+    return {word: homograph, f"{word}s": plural}
 
 
 _RIBBONS_AND_ARROWS = """arrow arrows hair ribbon ribbons tie tied ties string strings fiddle violin cello
     cupid cupid's rain wrapped pink red satin silk bend bent shoot hunter spear sword lace buttons"""
+_BROADCAST = "music band show wire tv radio broadcast on_stage onstage on_air on_tv on_the_air in_concert"
 _CLOTH = "wear fabric seam sleeve dress shirt"
 _HOMOGRAPHS = {
     "close": Homograph(
-        "K L OW1 S", "K L OW1 Z", "verb", before="eyes of", after="doors door gates curtains eyelids"
+        "K L OW1 S",
+        "K L OW1 Z",
+        other_is="verb",
+        followed_by="eyes of",
+        preceded_by="doors door gates curtains eyelids",
     ),
-    "use": Homograph("Y UW1 Z", "Y UW1 S", "noun", after="what much good little"),
-    "used": Homograph("Y UW1 Z D", "Y UW1 S T", before="to"),
-    "abuse": Homograph("AH0 B Y UW1 S", "AH0 B Y UW1 Z", "verb"),
-    "excuse": Homograph("IH0 K S K Y UW1 S", "IH0 K S K Y UW1 Z", "verb"),
-    "house": Homograph("HH AW1 S", "HH AW1 Z", after="will would can could shall must"),
-    "refuse": Homograph("R IH0 F Y UW1 Z", "R EH1 F Y UW2 S", after="the of"),
-    "live": Homograph(
-        "L IH1 V",
-        "L AY1 V",
-        "noun",
-        before="music band show wire tv radio broadcast on_stage onstage on_air on_tv on_the_air in_concert",
-    ),
+    "use": Homograph("Y UW1 Z", "Y UW1 S", other_is="noun", preceded_by="what much good little"),
+    "used": Homograph("Y UW1 Z D", "Y UW1 S T", followed_by="to"),
+    "abuse": Homograph("AH0 B Y UW1 S", "AH0 B Y UW1 Z", other_is="verb"),
+    "excuse": Homograph("IH0 K S K Y UW1 S", "IH0 K S K Y UW1 Z", other_is="verb"),
+    "house": Homograph("HH AW1 S", "HH AW1 Z", preceded_by="will would can could shall must"),
+    "refuse": Homograph("R IH0 F Y UW1 Z", "R EH1 F Y UW2 S", preceded_by="the of"),
+    "live": Homograph("L IH1 V", "L AY1 V", other_is="noun", followed_by=_BROADCAST),
     "lives": Homograph(
         "L AY1 V Z",
         "L IH1 V Z",
-        "verb",
-        "noun",
-        "in on with inside within here there alone by at across again forever",
+        other_is="verb",
+        usual_is="noun",
+        followed_by="in on with inside within here there alone by at across again forever",
     ),
-    "read": Homograph("R IY1 D", "R EH1 D", "past", near="yesterday ago once last said was were wrote"),
+    "read": Homograph(
+        "R IY1 D", "R EH1 D", other_is="past", near="yesterday ago once last said was were wrote"
+    ),
     "wound": Homograph(
-        "W UW1 N D", "W AW1 N D", "verb", "infinitive", "up around round tight", "is was all got"
+        "W UW1 N D",
+        "W AW1 N D",
+        other_is="verb",
+        usual_is="infinitive",
+        followed_by="up around round tight",
+        preceded_by="is was all got",
     ),
-    "dove": Homograph("D AH1 V", "D OW1 V", "verb", "noun", "into in down right deep headfirst"),
+    "dove": Homograph(
+        "D AH1 V",
+        "D OW1 V",
+        other_is="verb",
+        usual_is="noun",
+        followed_by="into in down right deep headfirst",
+    ),
     "lead": Homograph(
         "L IY1 D",
         "L EH1 D",
-        "",
-        "verb",
-        "balloon pipe weight feet",
-        "of like as with",
-        "heavy gold bullet pencil",
+        usual_is="verb",
+        followed_by="balloon pipe weight feet",
+        preceded_by="of like as with",
+        near="heavy gold bullet pencil",
     ),
     "bass": Homograph(
         "B EY1 S", "B AE1 S", near="fish fishing fishin' lake pond river bait caught catch trout"
     ),
-    "minute": Homograph("M IH1 N AH0 T", "M AY0 N UW1 T", before="detail details", after="so most too"),
-    "row": Homograph("R OW1", "R AW1", after="blazing terrible awful"),
+    "minute": Homograph(
+        "M IH1 N AH0 T", "M AY0 N UW1 T", followed_by="detail details", preceded_by="so most too"
+    ),
+    "row": Homograph("R OW1", "R AW1", preceded_by="blazing terrible awful"),
     "sow": Homograph("S OW1", "S AW1", near="pig pigs piglets hog boar"),
     "polish": Homograph("P AA1 L IH0 SH", "P OW1 L IH0 SH", near="poland warsaw"),
-    "blessed": Homograph("B L EH1 S T", "B L EH1 S IH0 D", "attribute", before="be are is art"),
+    "blessed": Homograph("B L EH1 S T", "B L EH1 S IH0 D", other_is="attribute", followed_by="be are is art"),
     "beloved": Homograph(
-        "B IH0 L AH1 V D", "B IH0 L AH1 V IH0 D", "attribute", after="my our his her thy dearly"
+        "B IH0 L AH1 V D",
+        "B IH0 L AH1 V IH0 D",
+        other_is="attribute",
+        preceded_by="my our his her thy dearly",
     ),
-    "aged": Homograph("EY1 JH D", "EY1 JH IH0 D", "attribute"),
-    "learned": Homograph("L ER1 N D", "L ER1 N IH0 D", after="a the"),
+    "aged": Homograph("EY1 JH D", "EY1 JH IH0 D", other_is="attribute"),
+    "learned": Homograph("L ER1 N D", "L ER1 N IH0 D", preceded_by="a the"),
     "tearing": Homograph("T EH1 R IH0 NG", "T IH1 R IH0 NG", near="eyes"),
     **_both_numbers(
-        "wind", Homograph("W IH1 N D", "W AY1 N D", "verb", "noun", "up down back around through")
+        "wind",
+        Homograph(
+            "W IH1 N D",
+            "W AY1 N D",
+            other_is="verb",
+            usual_is="noun",
+            followed_by="up down back around through",
+        ),
     ),
-    "tear": Homograph("T IH1 R", "T EH1 R", "verb", before="apart open up down", near=_CLOTH),
-    "tears": Homograph("T IH1 R Z", "T EH1 R Z", "verb", "noun", "apart open"),
-    **_both_numbers("bow", Homograph("B AW1", "B OW1", "", "verb", near=_RIBBONS_AND_ARROWS)),
+    "tear": Homograph("T IH1 R", "T EH1 R", other_is="verb", followed_by="apart open up down", near=_CLOTH),
+    "tears": Homograph("T IH1 R Z", "T EH1 R Z", other_is="verb", usual_is="noun", followed_by="apart open"),
+    **_both_numbers("bow", Homograph("B AW1", "B OW1", usual_is="verb", near=_RIBBONS_AND_ARROWS)),
 }
 
 
@@ -154,8 +180,10 @@ def _homograph(word: str) -> Homograph | None:
         return None
     noun, verb = " ".join(nouns[0]), " ".join(verbs[0])
     if word == "content":  # the adjective is said as the verb is, and is the commoner
-        return Homograph(verb, noun, after="the its of no")
-    return Homograph(verb, noun, "noun") if word in _MOSTLY_VERBS else Homograph(noun, verb, "verb")
+        return Homograph(verb, noun, preceded_by="the its of no")
+    if word in _MOSTLY_VERBS:
+        return Homograph(verb, noun, other_is="noun")
+    return Homograph(noun, verb, other_is="verb")
 
 
 def is_homograph(word: str) -> bool:
@@ -205,8 +233,8 @@ def in_context(word: str, before: Sequence[str], after: Sequence[str], line: Seq
         return None
     roles = _roles(word, before, after)
     is_hinted = (
-        any("_".join(after[:length]) in homograph.before.split() for length in (1, 2, 3))
-        or any(each in homograph.after.split() for each in before[-1:])
+        any("_".join(after[:length]) in homograph.followed_by.split() for length in (1, 2, 3))
+        or any(each in homograph.preceded_by.split() for each in before[-1:])
         or any(each in homograph.near.split() for each in line)
     )
     is_other = homograph.usual_is not in roles and (homograph.other_is in roles or is_hinted)

@@ -8,28 +8,16 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from slmg_hf.text.alignment import letter_places
+from slmg_hf.text.letters import letter_places
 from slmg_hf.text.phones import Phones, vowel_places
 from slmg_hf.text.usage import is_common, usage
 
 Choice = dict[int, list[str]]  # the places that one hyphen could take, each with its cues
 
 _SHORT_VOWELS = ("AE", "EH", "IH", "AH", "AA", "UH")
-_WINDOWS = (
-    (1, 0),
-    (0, 1),
-    (2, 0),
-    (0, 2),
-    (1, 1),
-    (2, 1),
-    (1, 2),
-    (2, 2),
-    (3, 1),
-    (1, 3),
-    (0, 3),
-    (3, 0),
-    (3, 3),
-)
+# How many letters before and after a place make each of its cues.
+_WINDOWS = [(1, 0), (0, 1), (2, 0), (0, 2), (1, 1), (2, 1), (1, 2), (2, 2)]
+_WINDOWS += [(3, 1), (1, 3), (0, 3), (3, 0), (3, 3)]
 _LONGEST_AFFIX = 5  # letters
 # Of these two letters, either could be the vowel of a syllable: "saying", "someone", "seeing", "hour".
 _IS_SHARED = re.compile("(?<=[aeiou])y[aeiou]|(?<=.)e[aiou]|(?<=o)ur")

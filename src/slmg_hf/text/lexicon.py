@@ -41,6 +41,8 @@ class Branches(NamedTuple):
 
 
 class Lexicon:
+    """A token is a syllable, as tokens.py writes it, and a word's spelling is the ids of its tokens."""
+
     def __init__(self, tokens: Sequence[str], words: Mapping[str, Sequence[str]]) -> None:
         """`words` gives each word's rhyme, and then its tokens."""
         self.tokens, self.entries = list(tokens), dict(words)
@@ -53,7 +55,7 @@ class Lexicon:
         ]
         self.rhymes = np.array([0, *(rhyme_id(entry[0]) for entry in words.values())])
         self.lengths = np.array([len(spelling) for spelling in self.spellings])
-        self.closes = np.array([ends_word(token) for token in tokens])
+        self.closes = np.array([ends_word(token) for token in tokens])  # whether each token ends a word
         self._branches: dict[tuple[int, ...], Branches] = {}
         self._syllables: dict[tuple[int, ...], Syllable] = {}
         self._spelt = {spelling: number for number, spelling in enumerate(self.spellings)}

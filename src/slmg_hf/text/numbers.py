@@ -21,6 +21,7 @@ _ROMAN = re.compile("M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
 _WHOLE = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+"
+_SIGN_AFTER_AMOUNT = re.compile(rf"(?<![\d.,])((?:{_WHOLE})(?:\.\d+)?)(?:([$£€¥])(?!\d)| ([$£€¥])(?! ?\d))")
 _HALF_OF_DAY = r" ?(?P<half>[ap])(?:\.m\b\.?|m\b)"
 
 
@@ -70,11 +71,9 @@ def _money(match: re.Match[str]) -> str:
     if len(cents) > 2:
         return _counted(_decimal(whole, cents), unit)
     cents = cents.ljust(2, "0")
-    return (
-        f"{_whole(whole)} {_whole(cents)}"
-        if whole.strip("0")
-        else _counted(say_count(int(cents)), small_unit)
-    )
+    if not whole.strip("0"):
+        return _counted(say_count(int(cents)), small_unit)
+    return f"{_whole(whole)} {_whole(cents)}"
 
 
 def _time(match: re.Match[str]) -> str:
@@ -117,6 +116,7 @@ def _number(match: re.Match[str]) -> str:
     return f"{said} {'K' if ending == 'k' else ending}"
 
 
+# Each kind of number, and how it is said. An earlier pattern takes its numbers before a later one sees them.
 _KINDS = [
     (
         rf"(?P<sign>[$£€¥]) ?(?=\.?\d)(?P<whole>{_WHOLE})?(?:\.(?P<cents>\d+))?"
@@ -146,9 +146,7 @@ def say_numbers(line: str) -> str:
     if not re.search(r"\d", line):
         return line
     line = re.sub(r"(?<=\d) +(?=\d)", " ", line.replace("⁄", "/"))
-    line = re.sub(
-        rf"(?<![\d.,])((?:{_WHOLE})(?:\.\d+)?)(?:([$£€¥])(?!\d)| ([$£€¥])(?! ?\d))", r"\2\3\1", line
-    )  # 5€
+    line = _SIGN_AFTER_AMOUNT.sub(r"\2\3\1", line)  # 5€ is read as €5
     line = re.sub(r"(?<=[^\W\d])-(?=\d)|(?<=\d)-(?=[^\W\d])", " ", line)  # B-52, 7-Eleven
     for pattern, say in _KINDS:
         line = re.sub(pattern, lambda match: f" {say(match)} ", line, flags=re.IGNORECASE)  # noqa: B023

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 
-from slmg_hf.text.alignment import letter_places
 from slmg_hf.text.dictionary import SIBILANTS, listed_ways
 from slmg_hf.text.homographs import in_context
+from slmg_hf.text.letters import letter_places
 from slmg_hf.text.phones import Phones, is_vowel, shortened, vowel_places, vowels, without_vowel
 from slmg_hf.text.usage import is_common, usage
 
@@ -54,7 +54,7 @@ def known_pronunciation(word: str) -> Phones | None:
         return tuple(phone for each in re.findall("[^a]+a", word) for phone in VOCABLES[each])
     # The dictionary has "nothin" and its like as surnames.
     drops_its_g = word.endswith("in") and usage().syllables.get(f"{word}g", 0) > 1 and word != "raisin"
-    return (None if drops_its_g else _plain_word(word)) or next(_derivations(word), None)
+    return (None if drops_its_g else _whole_word(word)) or next(_derivations(word), None)
 
 
 def sung_pronunciation(word: str) -> Phones:
@@ -112,29 +112,29 @@ def _lengthened(word: str, phones: Phones) -> Phones:
     return (*phones[: last + 1], phones[last][:2] + "0", *phones[last + 1 :])
 
 
-def _plain_word(word: str) -> Phones | None:
+def _whole_word(word: str) -> Phones | None:
     """The sounds of a word that needs no taking apart."""
     if usual := _SUNG.get(word) or in_context(word, (), (), ()):
         return usual
     if not (ways := listed_ways(word)):
         return None
     phones = dictionary_way(word, ways[0])
-    return (
-        with_count(word, phones, usage().syllables.get(word, len(vowels(phones)))) if vowels(phones) else None
-    )
+    if not vowels(phones):
+        return None
+    return with_count(word, phones, usage().syllables.get(word, len(vowels(phones))))
 
 
 def _derivations(word: str) -> Iterator[Phones]:
     """The sounds that a word would have if it were each kind of respelling, the surest kind first."""
-    if word.endswith(("in", "in'")) and (full := _plain_word(word.rstrip("'") + "g")):
+    if word.endswith(("in", "in'")) and (full := _whole_word(word.rstrip("'") + "g")):
         yield (*full[:-1], "N")
-    yield from filter(None, map(_plain_word, (word.strip("'"), f"'{word}", f"{word}'")))
+    yield from filter(None, map(_whole_word, (word.strip("'"), f"'{word}", f"{word}'")))
     yield from _contractions(word)
     yield from _elisions(word)
-    yield from filter(None, map(_plain_word, _unstretched(word)))
-    yield from filter(None, map(_plain_word, _american(word)))
+    yield from filter(None, map(_whole_word, _unstretched(word)))
+    yield from filter(None, map(_whole_word, _american(word)))
     if re.search("[ps]t$", word):  # an old past tense: "possest", "stopt"
-        yield from filter(None, [_plain_word(f"{word[:-1]}{word[-2]}ed")])
+        yield from filter(None, [_whole_word(f"{word[:-1]}{word[-2]}ed")])
     yield from _affixed(word)
     for cut in range(len(word) - _SHORTEST_STEM, _SHORTEST_STEM - 1, -1):  # a compound: "lovelight"
         if is_common(word[:cut]) and is_common(word[cut:]):
@@ -154,11 +154,11 @@ def _contractions(word: str) -> Iterator[Phones]:
     """Such as "moon's" and "there'll", and "didnt" and "would'nt" with the apostrophe lost or astray."""
     if (match := re.fullmatch("([a-z]+?)'?(nt|ve|re|ll)", word)) and match[1] != "we":
         ending = "n't" if match[2] == "nt" else f"'{match[2]}"
-        yield from filter(None, [_plain_word(match[1] + ending)])
+        yield from filter(None, [_whole_word(match[1] + ending)])
     if not (match := re.fullmatch("(.*[a-z])'(s|d|ll|ve|re|em)", word)):
         return
     stem, ending = match.groups()
-    if ending == "d" and (past := _plain_word(f"{stem}ed") or _plain_word(f"{stem}{stem[-1]}ed")):
+    if ending == "d" and (past := _whole_word(f"{stem}ed") or _whole_word(f"{stem}{stem[-1]}ed")):
         yield past  # lov'd
     if not (phones := known_pronunciation(stem)):
         return
@@ -175,11 +175,10 @@ def _elisions(word: str) -> Iterator[Phones]:
     if not (match := re.fullmatch("([a-z]+)'([a-z]+)", word)):
         return
     letters, cut = match[1] + match[2], len(match[1])
-    for at, left_out in product(
-        (cut, cut - 1, cut + 1), _LEFT_OUT
-    ):  # the mark may be astray: "gath'ring" as "gathr'ing"
+    cuts = (cut, cut - 1, cut + 1)  # the mark may be astray: "gath'ring" as "gathr'ing"
+    for at, left_out in product(cuts, _LEFT_OUT):
         full = letters[:at] + left_out + letters[at:]
-        if not (at and (phones := _plain_word(full))):
+        if not (at and (phones := _whole_word(full))):
             continue
         places = letter_places(full, phones)
         for number in reversed([number for number, place in enumerate(places) if place == at and left_out]):
@@ -200,12 +199,12 @@ def _unstretched(word: str) -> list[str]:
     spellings = sorted(map("".join, product(*options)), key=lambda each: not is_common(each))
     if max(map(len, runs)) > 2:
         return spellings
-    return [
-        each for each in spellings if is_common(each) and word.startswith(each)
-    ]  # only the end is drawn out
+    # A letter that is only doubled counts as drawn out only at the end of the word.
+    return [each for each in spellings if is_common(each) and word.startswith(each)]
 
 
 def _american(word: str) -> list[str]:
+    """The spellings that a British word may have in the dictionary."""
     changes = (("our", "or"), ("re$", "er"), ("res$", "ers"), ("is(?=e|ing)", "iz"), ("ll", "l"))
     return [re.sub(f"(?<=...){british}", american, word) for british, american in changes]
 
@@ -213,7 +212,7 @@ def _american(word: str) -> list[str]:
 def _affixed(word: str) -> Iterator[Phones]:
     """A word with a beginning or an ending that the dictionary did not think of: "o'erflow", "leadeth"."""
     for beginning, sounds in _BEGINNINGS.items():
-        if word.startswith(beginning) and (rest := _plain_word(word.removeprefix(beginning))):
+        if word.startswith(beginning) and (rest := _whole_word(word.removeprefix(beginning))):
             yield (*sounds, *rest)
     for ending in ("s", "es", "ed", *_ENDINGS):
         stem = word.removesuffix(ending)
@@ -223,10 +222,9 @@ def _affixed(word: str) -> Iterator[Phones]:
         if ending[0] in "ei'":  # it may have cost the stem an e, or doubled its last letter
             spellings = [stem + "e", *spellings, re.sub(r"(.)\1$", r"\1", stem)]
         for spelling in sorted(spellings, key=lambda each: not is_common(each)):
-            is_stem = is_common(spelling) or len(spelling) > _SHORTEST_STEM
-            if is_stem and (
-                phones := known_pronunciation(spelling) if "'" in stem else _plain_word(spelling)
-            ):
+            if not is_common(spelling) and len(spelling) <= _SHORTEST_STEM:
+                continue
+            if phones := known_pronunciation(spelling) if "'" in stem else _whole_word(spelling):
                 if ending in _VERB_ENDINGS:
                     phones = in_context(spelling, ["to"], (), ()) or phones
                 yield (*phones, *_ENDINGS[ending]) if ending in _ENDINGS else inflected(phones, ending[-1])

@@ -12,7 +12,7 @@ _USUAL_LENGTH, _LONGEST, _SHORTEST_CLAUSE = 8, 14, 3  # words
 _JOINING = "and|but|or|so|yet|when|while|where|till|until|because|['’]cause|though|if|as"
 _SUBJECT = "I|you|he|she|we|they"
 _SENTENCE_END = re.compile(r"(?<=[a-z]{4}\.) |(?<=[!?;]) ")
-# A comma alone may only part two adjectives, and an "and" two nouns.
+# A comma or an "and" alone does not end a clause: it may stand between two adjectives or two nouns.
 _CLAUSE_END = re.compile(
     rf"(?i), (?=(?:{_JOINING}|{_SUBJECT})\b)| (?=(?:{_JOINING}) (?:{_SUBJECT})\b)|: | ?[—–(]"
 )

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from slmg_hf.errors import SlmgError
+from slmg_hf.formats.notation.keys import MODE_FIFTHS, key_of, signature
 from slmg_hf.formats.notation.repeats import check_unrolled
-from slmg_hf.formats.notation.score import MODE_FIFTHS, key_of, meter_of, signature
+from slmg_hf.formats.notation.score import meter_of
 from slmg_hf.music.chords import alteration
 from slmg_hf.music.key import ORDER_OF_SHARPS, Key, fifths_of
 from slmg_hf.song import bar_length

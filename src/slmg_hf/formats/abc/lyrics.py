@@ -17,18 +17,18 @@ _NOTES_FOR_A_SYLLABLE = 3  # a syllable without a note is as unlikely as this ma
 
 
 @dataclass
-class Stanza:
+class WordLines:
     """`w:` lines that follow one another, a verse each, and the indices of the notes above them."""
 
-    unsung: range  # all since the last stanza
+    unsung: range  # all since the words before
     row_starts: list[int]  # the first on each line of music among them
     verses: list[str] = field(default_factory=list)
 
 
-def align(stanza: Stanza, notes: Sequence[WrittenNote], bar_of: Sequence[int], is_ours: bool) -> int:
+def align(words: WordLines, notes: Sequence[WrittenNote], bar_of: Sequence[int], is_ours: bool) -> int:
     """Put each verse under the notes, and return how many syllables had no note."""
-    span = _span(stanza, notes, is_ours)
-    verses = [_as_meant(verse, len(span), is_ours) for verse in stanza.verses]
+    span = _span(words, notes, is_ours)
+    verses = [_as_meant(verse, len(span), is_ours) for verse in words.verses]
     if span:
         notes[span[0]].starts_row = True
     places = list(span)
@@ -48,13 +48,13 @@ def _is_tied_back(notes: Sequence[WrittenNote], at: int) -> bool:
     return bool(at) and notes[at - 1].tied and notes[at - 1].pitch == notes[at].pitch
 
 
-def _span(stanza: Stanza, notes: Sequence[WrittenNote], is_ours: bool) -> range:
+def _span(words: WordLines, notes: Sequence[WrittenNote], is_ours: bool) -> range:
     """The lines of music that the words fit best. By the standard it is all, but an intro may come first."""
-    end = stanza.unsung.stop
-    starts = sorted({stanza.unsung.start, *stanza.row_starts})
-    longest = max(stanza.verses, key=lambda verse: _places(_tokens(verse, is_ours)))
+    end = words.unsung.stop
+    starts = sorted({words.unsung.start, *words.row_starts})
+    longest = max(words.verses, key=lambda verse: _places(_tokens(verse, is_ours)))
     counts = [_places(tokens) for tokens in _readings(longest, is_ours)]
-    ties = [at for at in stanza.unsung if _is_tied_back(notes, at)]
+    ties = [at for at in words.unsung if _is_tied_back(notes, at)]
 
     def misfit(start: int) -> int:
         heads = end - start

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.abc.fields import ACCIDENTALS, Settings
-from slmg_hf.formats.abc.lyrics import Stanza
+from slmg_hf.formats.abc.lyrics import WordLines
 from slmg_hf.formats.abc.text import unescape
-from slmg_hf.formats.notation.score import MAX_BAR_LENGTH, Bar, Sign, WrittenNote, ending_passes, key_of
+from slmg_hf.formats.notation.keys import key_of
+from slmg_hf.formats.notation.score import MAX_BAR_LENGTH, Bar, Sign, WrittenNote, ending_passes
 from slmg_hf.formats.reading import check_limit
 from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import LETTERS
@@ -55,7 +56,7 @@ class VoiceReader:
         self.bars = [Bar()]
         self.notes: list[WrittenNote] = []
         self.bar_of: list[int] = []  # for each note
-        self.stanzas: list[Stanza] = []
+        self.words: list[WordLines] = []
         self.row_starts: list[int] = []  # the first note on each line of music since the last words
         self.unread_chords: list[str] = []
         self.accidentals_reach = "pitch"  # or "octave", or "not"
@@ -70,11 +71,11 @@ class VoiceReader:
         self._overlay_spans_bars = False
 
     def add_words(self, line: str) -> None:
-        done = self.stanzas[-1].unsung.stop if self.stanzas else 0
-        if done < len(self.notes) or not self.stanzas:
-            self.stanzas.append(Stanza(range(done, len(self.notes)), self.row_starts))
+        done = self.words[-1].unsung.stop if self.words else 0
+        if done < len(self.notes) or not self.words:
+            self.words.append(WordLines(range(done, len(self.notes)), self.row_starts))
             self.row_starts = []
-        self.stanzas[-1].verses.append(line)
+        self.words[-1].verses.append(line)
 
     def add_label(self, label: str) -> None:
         if re.fullmatch("[A-Z]", label):

@@ -32,9 +32,26 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
     check_file_size(data)
     header, tunes = _split(decode_text(data))
     sung = [tune for tune in tunes if any(line.startswith("w:") and line[2:].strip() for line in tune)]
-    check_limit(len(sung or tunes), MAX_SONGS, "tunes")
+    readings, errors = _read_tunes(sung or tunes, header, track)
+    problems = [f"tune {name}: {error}" if len(tunes) > 1 else error for name, error in errors]
+    if not readings:
+        raise SlmgError(problems[0])
+    notices = [f"left out {problem}" for problem in problems]
+    if wordless := sung and len(tunes) - len(sung):
+        notices.append(
+            f"left out {wordless} {'tune that has' if wordless == 1 else 'tunes that have'} no words"
+        )
+    readings[0] = replace(readings[0], notices=(*readings[0].notices, *notices))
+    return readings
+
+
+def _read_tunes(
+    tunes: list[list[str]], header: list[str], track: str | None
+) -> tuple[list[Reading], list[tuple[str, str]]]:
+    """Those that can be read, and the X: line and the error of each that cannot."""
+    check_limit(len(tunes), MAX_SONGS, "tunes")
     readings: list[Reading] = []
-    errors: list[str] = []
+    errors: list[tuple[str, str]] = []
 
     @contextmanager
     def leaving_out(tune: list[str]) -> Iterator[None]:
@@ -43,15 +60,15 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
         except LimitError:
             raise
         except SlmgError as error:
-            errors.append(f"tune {tune[0][:20]}: {error}" if len(tunes) > 1 else str(error))
+            errors.append((tune[0][:20], str(error)))
 
     # The whole book is sized before the slow work: first from its text, then exactly, tune by tune.
     estimates, size = [], 0
-    for tune in sung or tunes:
+    for tune in tunes:
         estimates.append(least_size(tune))
         _check_book(size := size + estimates[-1])
     performed: deque[tuple[list[str], Performance]] = deque()
-    for tune, estimate in zip(sung or tunes, estimates, strict=True):
+    for tune, estimate in zip(tunes, estimates, strict=True):
         reader = TuneReader()
         with leaving_out(tune):
             performed.append((tune, performance := perform(reader.read([*header, *tune]), track)))
@@ -61,15 +78,7 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
         tune, performance = performed.popleft()  # so that its score is freed
         with leaving_out(tune):
             readings.append(to_reading(performance))
-    if not readings:
-        raise SlmgError(errors[0])
-    notices = [f"left out {error}" for error in errors]
-    if wordless := sung and len(tunes) - len(sung):
-        notices.append(
-            f"left out {wordless} {'tune that has' if wordless == 1 else 'tunes that have'} no words"
-        )
-    readings[0] = replace(readings[0], notices=(*readings[0].notices, *notices))
-    return readings
+    return readings, errors
 
 
 def _check_book(size: int) -> None:
@@ -94,6 +103,5 @@ def _split(text: str) -> tuple[list[str], list[list[str]]]:
         if not any(line.startswith("K:") for line in header):
             raise SlmgError("is not ABC: it has no X: or K: line")
         return [], [header]
-    return list(
-        {field[0]: line[:200] for line in header if (field := _INHERITED.match(line))}.values()
-    ), tunes
+    inherited = {field[0]: line[:200] for line in header if (field := _INHERITED.match(line))}
+    return list(inherited.values()), tunes

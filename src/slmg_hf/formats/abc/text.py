@@ -43,7 +43,6 @@ def _character(match: re.Match[str]) -> str:
 
 def escape(text: str, special: str = "") -> str:
     """`text` on one line, with nothing in it that starts a comment or an escape, or is one of `special`."""
-
     text = "".join(c if c.isprintable() and c not in "\\%" + special else code_point(c) for c in text)
     return re.sub(r"&(?=#?\w+;)", lambda match: code_point(match[0]), text)
 

@@ -12,7 +12,7 @@ from slmg_hf.formats.abc.lyrics import align
 from slmg_hf.formats.abc.music import TOKEN, VoiceReader
 from slmg_hf.formats.abc.text import unescape, without_comment
 from slmg_hf.formats.notation.heading import read_credits
-from slmg_hf.formats.notation.score import Score, Voice, check_size, says_swing
+from slmg_hf.formats.notation.score import Score, Voice, check_written, says_swing
 from slmg_hf.formats.reading import MAX_NOTES, MAX_VOICES, check_limit
 from slmg_hf.song import Credit
 
@@ -59,7 +59,7 @@ def _is_prose(line: str) -> bool:
 
 
 def _text_size(name: str, value: str) -> int:
-    """What a statement counts beside its notes, so that a line of anything but music meets the limit too."""
+    """As how many notes a statement's text counts, so that the limit on notes bounds all the work."""
     return bool(name) + len(value) // 16 + (len(value) // 4 if name == "w" else 0)
 
 
@@ -68,7 +68,7 @@ def least_size(lines: list[str]) -> int:
     statements = list(_statements(lines))
     tokens = (match for name, value in statements if not name for match in TOKEN.finditer(value))
     kinds = Counter(match.lastgroup for match in islice(tokens, MAX_NOTES + 1))
-    check_size(kinds.total())
+    check_written(kinds.total())
     text = sum(_text_size(name, value) for name, value in statements)
     plays_every_note = not any("V:" in line or "P:" in line or "&" in line for line in lines)
     return text + kinds.total() + kinds["note"] * plays_every_note
@@ -96,7 +96,7 @@ class TuneReader:
         self._label = ""
         self._labelled: set[str] = set()  # the voices that have taken the last P: field
         self._accidentals_reach = "pitch"
-        self._continued = False
+        self._continued = False  # the last line of music ended with a backslash
         self._chose_voice = False
         self._has_block_words = self._has_symbol_chords = False
         self._prose = ""  # the first such line
@@ -111,31 +111,35 @@ class TuneReader:
             raise SlmgError("has no K: line, which must end the header")
         extras = (line.removeprefix(EXTRAS_PREFIX) for line in lines if line.startswith(EXTRAS_PREFIX))
         self.score.extras = next(extras, "")
-        self.score.swing &= not self.score.extras
-        notices = filter(None, map(_COPYRIGHT.fullmatch, lines))
-        self.score.credits += [Credit("copyright", unescape(notice[1]).strip('" ')) for notice in notices]
-        left_over = 0
-        for identifier, voice in self._voices.items():
-            is_ours = bool(self.score.extras)
-            left_over += sum(align(stanza, voice.notes, voice.bar_of, is_ours) for stanza in voice.stanzas)
-            if bars := voice.finish():
-                bars[0].tempo = bars[0].tempo or self._header.tempo(self._tempo_field)
-            self.score.voices.append(Voice(voice.name or identifier, identifier, bars))
+        self.score.swing &= not self.score.extras  # which say for themselves
+        rights = filter(None, map(_COPYRIGHT.fullmatch, lines))
+        self.score.credits += [Credit("copyright", unescape(each[1]).strip('" ')) for each in rights]
+        left_over = sum(self._finish_voice(identifier, voice) for identifier, voice in self._voices.items())
         self._share_marks()
+        self.score.notices += self._notices(left_over)
+        return self.score
+
+    def _finish_voice(self, identifier: str, voice: VoiceReader) -> int:
+        """Add it to the score with its words, and return how many syllables had no note."""
+        is_ours = bool(self.score.extras)
+        left_over = sum(align(words, voice.notes, voice.bar_of, is_ours) for words in voice.words)
+        if bars := voice.finish():
+            bars[0].tempo = bars[0].tempo or self._header.tempo(self._tempo_field)
+        self.score.voices.append(Voice(voice.name or identifier, identifier, bars))
+        return left_over
+
+    def _notices(self, left_over: int) -> Iterator[str]:
         if left_over:
-            self.score.notices.append(f"left out {left_over} of the syllables, for want of notes above them")
+            yield f"left out {left_over} of the syllables, for want of notes above them"
         if unread := [text for voice in self._voices.values() for text in voice.unread_chords]:
             named = ", ".join(map(repr, list(dict.fromkeys(unread))[:_MOST_NAMED]))
-            self.score.notices.append(f"left out chord symbols that could not be read: {named}")
+            yield f"left out chord symbols that could not be read: {named}"
         if self._has_block_words:
-            self.score.notices.append("left out the words in W: lines, which are not set to notes")
+            yield "left out the words in W: lines, which are not set to notes"
         if self._has_symbol_chords:
-            self.score.notices.append("left out the chord symbols in s: lines")
+            yield "left out the chord symbols in s: lines"
         if self._prose:
-            self.score.notices.append(
-                f"left out text that is neither music nor a field: {self._prose[:30]!r}"
-            )
-        return self.score
+            yield f"left out text that is neither music nor a field: {self._prose[:30]!r}"
 
     def _share_marks(self) -> None:
         """Give each voice the tempo, chords and signs that are written in another with the same bars."""
@@ -157,7 +161,7 @@ class TuneReader:
 
     def _count(self, size: int) -> None:
         self.size += size
-        check_size(self.size)
+        check_written(self.size)
 
     def _read_field(self, name: str, value: str) -> None:
         self._count(_text_size(name, value))

@@ -14,7 +14,7 @@ _ROLES = {kind: role for role, kind in _TYPES.items()} | {
 }
 
 
-def read(score: Element) -> list[Credit]:
+def find_credits(score: Element) -> list[Credit]:
     """Those that the file lists, and if it lists none, those that its first page prints."""
     listed = [
         (each.get("type", "") if each.tag == "creator" else "rights", each.text or "")
@@ -24,10 +24,8 @@ def read(score: Element) -> list[Credit]:
     if credits := [_credit(kind, name) for kind, name in listed if name.strip()]:
         return credits
     for printed in score.iterfind("credit"):
-        kind, texts = (
-            printed.findtext("credit-type", ""),
-            [e.text or "" for e in printed.iter("credit-words")],
-        )
+        kind = printed.findtext("credit-type", "")
+        texts = [words.text or "" for words in printed.iter("credit-words")]
         for row in filter(str.strip, "\n".join(texts).splitlines()):
             credits += read_credits(row) or ([_credit(kind, row)] if kind and kind in _ROLES else [])
     return credits

@@ -11,7 +11,7 @@ from xml.parsers import expat
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import decode_text
-from slmg_hf.formats.notation.score import check_size
+from slmg_hf.formats.notation.score import check_written
 from slmg_hf.formats.reading import MAX_NOTES, MAX_UNPACKED_BYTES, LimitError, check_file_size, check_limit
 
 NOT_IN_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
@@ -26,7 +26,7 @@ def parse(data: bytes) -> Element:
     if data.startswith(b"PK"):
         data = _unzip(data)
     markup = data.replace(b"\0", b"")  # so that UTF-16 can be searched too
-    check_size(markup.count(b"</note>") + markup.count(b"<measure"))
+    check_written(markup.count(b"</note>") + markup.count(b"<measure"))
     check_limit(markup.count(b"<") + markup.count(b"="), _MAX_MARKUP, "XML tags and attributes")
     try:
         return _tree(data)

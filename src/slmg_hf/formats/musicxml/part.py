@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.musicxml.document import number
 from slmg_hf.formats.musicxml.harmony import read_harmony
+from slmg_hf.formats.notation.keys import key_of
 from slmg_hf.formats.notation.score import (
     CHORUS,
     MAX_BAR_LENGTH,
@@ -17,7 +18,6 @@ from slmg_hf.formats.notation.score import (
     WrittenNote,
     WrittenSyllable,
     ending_passes,
-    key_of,
     meter_of,
     says_swing,
 )
@@ -40,7 +40,7 @@ _HYPHENS = "-‐‑–"
 _TYPED_TEMPO = re.compile(r"(?:♩|\bq)(\.?) ?= ?([0-9]{2,3})\b")  # "q" is a quarter note in music fonts
 
 
-class Part:
+class PartReader:
     """Reads the measures of a part in order. Its bars hold the marks, and `voices` the notes."""
 
     def __init__(self, measures: Iterable[Element], verbatim: bool) -> None:

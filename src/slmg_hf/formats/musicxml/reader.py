@@ -5,10 +5,10 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from slmg_hf.errors import SlmgError
-from slmg_hf.formats.musicxml import credits
+from slmg_hf.formats.musicxml.credits import find_credits
 from slmg_hf.formats.musicxml.document import parse
-from slmg_hf.formats.musicxml.part import Part
-from slmg_hf.formats.notation.score import Bar, Score, Voice, WrittenNote, check_size
+from slmg_hf.formats.musicxml.part import PartReader
+from slmg_hf.formats.notation.score import Bar, Score, Voice, WrittenNote, check_written
 from slmg_hf.formats.notation.song_reading import perform, to_reading
 from slmg_hf.formats.reading import MAX_VOICES, Reading, check_limit
 from slmg_hf.song import bar_length
@@ -24,9 +24,9 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
     """The song in a MusicXML file, zipped or not. `track` is a part's name, or its number from 1."""
     root = parse(data)
     extras = root.findtext(f"identification/miscellaneous/miscellaneous-field[@name='{EXTRAS_FIELD}']", "")
-    parts = {name: Part(measures, bool(extras)) for name, measures in _measures(root).items()}
+    parts = {name: PartReader(measures, bool(extras)) for name, measures in _measures(root).items()}
     bar_count = max((len(part.bars) for part in parts.values()), default=0)
-    check_size(bar_count * sum(max(1, len(part.voices)) for part in parts.values()))
+    check_written(bar_count * sum(max(1, len(part.voices)) for part in parts.values()))
     marks = _shared_marks(list(parts.values()), bar_count)
     names = {entry.get("id"): entry.findtext("part-name", "").strip() for entry in root.iter("score-part")}
     melodies, others = [], []
@@ -43,8 +43,9 @@ def read(data: bytes, track: str | None = None) -> list[Reading]:
             if voice != lead
         ]
     swing = not extras and any(part.swing for part in parts.values())
-    score = Score(_title(root), melodies + others, "part", extras=extras, swing=swing)
-    score.credits = credits.read(root)
+    score = Score(
+        _title(root), melodies + others, "part", extras=extras, credits=find_credits(root), swing=swing
+    )
     if unread := sum(part.unread_chords for part in parts.values()):
         score.notices.append(f"left out {unread} of the chord symbols, which name no root")
     return [to_reading(perform(score, track))]
@@ -75,7 +76,7 @@ def _title(root: Element) -> str:
     return min(stripped, key=lambda title: bool(_DEFAULT_TITLE.search(title)), default="")
 
 
-def _shared_marks(parts: list[Part], bar_count: int) -> list[Bar]:
+def _shared_marks(parts: list[PartReader], bar_count: int) -> list[Bar]:
     """The marks of all parts together: a score shows endings, tempo and chords on one staff only."""
     marks = [Bar() for _ in range(bar_count)]
     for part in parts:
@@ -99,7 +100,7 @@ def _shared_marks(parts: list[Part], bar_count: int) -> list[Bar]:
     return marks
 
 
-def _bars(marks: list[Bar], part: Part, notes: Notes) -> list[Bar]:
+def _bars(marks: list[Bar], part: PartReader, notes: Notes) -> list[Bar]:
     return [
         replace(shared, key=own.key, notes=sorted(notes.get(at, ()), key=lambda note: note.start))
         for at, (shared, own) in enumerate(zip(marks, part.bars, strict=False))
@@ -110,7 +111,7 @@ def _onsets(notes: Notes, sung_only: bool) -> set[tuple[int, float]]:
     return {(at, round(n.start, 3)) for at, bar in notes.items() for n in bar if n.lyrics or not sung_only}
 
 
-def _melody(part: Part) -> tuple[str, Notes]:
+def _melody(part: PartReader) -> tuple[str, Notes]:
     """The part's leading voice, and its notes with the words that other voices on its staff carry for it."""
     voices = sorted(part.voices, key=lambda voice: (part.staves[voice], len(voice), voice))
     if not voices:

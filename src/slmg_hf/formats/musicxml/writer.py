@@ -61,9 +61,8 @@ def score_of(song: Song, sheet: LeadSheet) -> Element:
     score, bar = _header(song, sheet.extras), bar_ticks(song.meter)
     part = SubElement(score, "part", id="P1")
     measures = sheet.measures
-    for measure, following, numbering in zip(
-        measures, [*measures[1:], None], _numbers(measures), strict=True
-    ):
+    followers = [*measures[1:], None]
+    for measure, following, numbering in zip(measures, followers, _numbers(measures), strict=True):
         element = SubElement(part, "measure", numbering)
         if measure.starts_system:
             SubElement(element, "print", {"new-system": "yes"})

@@ -9,8 +9,8 @@ from slmg_hf.formats.notation import rhythm
 from slmg_hf.song import Credit, Song
 from slmg_hf.text.sheet.credits import NOBODY, copyright_in, credits_in
 
-_LOWEST_IN_TREBLE, _LOWEST_IN_TENOR = 59, 53  # the middle pitch of a melody whose voice is not named
-_LOWEST_TENOR_NOTE = 43  # it has four ledger lines there
+_LOWEST_IN_TREBLE, _LOWEST_IN_TENOR = 59, 53  # the median pitch of a melody whose voice is not named
+_LOWEST_TENOR_NOTE = 43  # with a lower median, even a tenor is given the bass clef
 _LONGEST_CREDIT = 1000  # characters
 _ROLES = {"author": "By", "words": "Words by", "music": "Music by", "words and music": "Words and music by"}
 

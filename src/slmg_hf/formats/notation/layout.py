@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from slmg_hf.formats.lines import first_notes
 from slmg_hf.formats.notation.measure import Measure, add_accidentals, add_beams
 from slmg_hf.formats.notation.melody import Melody, Piece
-from slmg_hf.formats.notation.score import extras_json, section_labels
+from slmg_hf.formats.notation.own_scores import extras_json, section_labels
 from slmg_hf.formats.notation.stacking import (
     Differences,
     Passes,
@@ -73,6 +73,8 @@ def full_bars(song: Song) -> list[Measure]:
 
 
 class _Layout:
+    """What stands where on the page, before it is cut into measures. Times are in ticks."""
+
     def __init__(self, melody: Melody, differences: Differences) -> None:
         self.melody, notes = melody, melody.song.notes
         names = {section.line: section.name for section in melody.song.sections}
@@ -90,9 +92,7 @@ class _Layout:
         """The best place to start a system for each line that has one."""
         melody, found = self.melody, set()
         for passage in self.passages:
-            for note in range(
-                melody.next_note(passage.start), melody.next_note(passage.start + passage.length)
-            ):
+            for note in melody.notes_in(passage.start, passage.start + passage.length):
                 own = melody.system_starts(melody.onsets[note])
                 earlier = melody.upbeat_starts(melody.onsets[note] - melody.beat // 2)
                 for time in (*own, *earlier, own[1] - melody.beat):
@@ -117,6 +117,7 @@ class _Layout:
         return measures
 
     def _passages(self) -> Iterator[_Passage]:
+        """In the order in which they stand on the page."""
         melody = self.melody
         time = self._start()
         for repeat in self.repeats:
@@ -131,10 +132,10 @@ class _Layout:
                 )
             time = repeat.passes[-1].stop
         if time < melody.end:
-            yield _Passage({1: time}, -(-melody.end // melody.bar) * melody.bar - time)
+            yield _Passage({1: time}, melody.last_bar_line - time)
 
     def _start(self) -> int:
-        """The rests before the first note or chord are left out, which makes a pickup bar."""
+        """When the page starts. Rests before the first note or chord are left out, which makes a pickup."""
         melody = self.melody
         if self.repeats and self.repeats[0].passes[0].start <= melody.start:
             return self.repeats[0].passes[0].start
@@ -173,12 +174,13 @@ class _Layout:
             edges = [*repeat.section_starts, repeat.length]
             spans = [(each.start + a, each.start + b) for each in repeat.passes for a, b in pairwise(edges)]
             for section, (start, stop) in zip(repeat.sections, spans, strict=True):
-                for at in range(melody.next_note(start), melody.next_note(stop)):
+                for at in melody.notes_in(start, stop):
                     if notes[at].syllable and notes[at].line in self.stacked_lines:
                         yield melody.onsets[at], numbers[section]
                         break
 
     def _add_labels(self) -> None:
+        """A stacked section is labelled on its first pass, and any other where it could start a system."""
         melody, labels = self.melody, section_labels(name for name, _ in self.sections)
         times = {}
         for repeat in self.repeats:

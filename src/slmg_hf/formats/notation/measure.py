@@ -4,9 +4,9 @@ from collections.abc import Set
 from dataclasses import dataclass
 from itertools import groupby
 
+from slmg_hf.formats.notation.keys import signature
 from slmg_hf.formats.notation.melody import Piece
 from slmg_hf.formats.notation.rhythm import QUARTER
-from slmg_hf.formats.notation.score import signature
 from slmg_hf.music.key import Key
 
 

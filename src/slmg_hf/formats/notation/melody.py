@@ -81,10 +81,11 @@ class Melody:
         self.bar, self.beat = rhythm.bar_ticks(song.meter), rhythm.beat_ticks(song.meter)
         self.spans = tick_spans(song.notes, QUARTER, FINEST)
         self.onsets = [span.start for span in self.spans]
-        self.chords = {ticks(max(0, chord.start)): ChordSymbol.parse(chord.symbol) for chord in song.chords}
+        self.chords = {_ticks(max(0, chord.start)): ChordSymbol.parse(chord.symbol) for chord in song.chords}
         self.reminders: list[int] = []  # where a chord that already sounds is shown again
         self.start = min([self.onsets[0], *self.chords])
         self.end = max(self.spans[-1].stop, max(self.chords, default=0) + 1)
+        self.last_bar_line = self.end + -self.end % self.bar
         self._changes = sorted(self.chords)
         self._edges = sorted({*self.onsets, *(span.stop for span in self.spans), *self.chords})
         self._triplets: dict[int, list[range]] = {}
@@ -95,6 +96,10 @@ class Melody:
     def next_note(self, time: int) -> int:
         """The first that starts at `time` or later. After the last note, it is the number of notes."""
         return bisect_left(self.onsets, time)
+
+    def notes_in(self, start: int, stop: int) -> range:
+        """Those that start in a stretch."""
+        return range(self.next_note(start), self.next_note(stop))
 
     def starts_line(self, note: int) -> bool:
         notes = self.song.notes
@@ -140,7 +145,7 @@ class Melody:
         return not syllable or (bool(self.syllable(note)) and not syllable.joins)
 
     def _tune(self, start: int, stop: int) -> Tune:
-        notes = range(self.next_note(start), self.next_note(stop))
+        notes = self.notes_in(start, stop)
         edges = [time for at in notes for time in (self.spans[at].start, self.spans[at].stop - 1)]
         triplets = filter(None, map(self.triplet_at, [*edges, *self.changes(start, stop)]))
         return Tune(
@@ -218,7 +223,7 @@ class Melody:
                 piece.slur_back = len(held) if stop == held.stop else 0
 
 
-def ticks(quarters: float) -> int:
+def _ticks(quarters: float) -> int:
     return FINEST * round(quarters * QUARTER / FINEST)
 
 

@@ -25,15 +25,15 @@ def find_passages(bars: Sequence[Bar]) -> list[Passage]:
         closed = bool(before.times or before.ending) and not bar.ending
         if closed or bar.starts_repeat or (bar.part and not bar.ending):
             starts.append(at)
-    spans = [range(first, end) for first, end in pairwise([*starts, len(bars)])]
-    return [
-        Passage(span, _times(own), repeats_after_jump=any(bar.repeats_after_jump for bar in own))
-        for span in spans
-        for own in [[bars[at] for at in span]]
-    ]
+    passages = []
+    for first, end in pairwise([*starts, len(bars)]):
+        own = bars[first:end]
+        after_jump = any(bar.repeats_after_jump for bar in own)
+        passages.append(Passage(range(first, end), _times(own), repeats_after_jump=after_jump))
+    return passages
 
 
-def _times(bars: list[Bar]) -> int:
+def _times(bars: Sequence[Bar]) -> int:
     if not any(bar.times for bar in bars):
         return 1
     if endings := {bar.ending for bar in bars if bar.ending}:
@@ -75,11 +75,13 @@ def _walk(bars: Sequence[Bar], passage_of: Sequence[Passage], span: range) -> It
     """
     segnos, codas = _named(bars, span, Sign.SEGNO), _find_codas(bars, span)
     first_segno = min(segnos.values(), default=span.start)
-    at, turn, jumps_taken, returning = span.start, 1, set(), False
-    with_repeats, last_jump = False, None
+    at, turn = span.start, 1  # the bar, and the pass through its repeat
+    jumps_taken, last_jump = set(), None  # the bars of D.C. and D.S. signs
+    returning = with_repeats = False  # we are playing again after a jump; and that jump asked for the repeats
     visits: Counter[int] = Counter()
 
     def holds(sign: Sign, as_usual: bool) -> bool:
+        """Whether to obey this bar's sign: on the visits that the score names, or else `as_usual`."""
         times = _details(bars[at], sign).times
         return visits[at] in times if times else as_usual
 
@@ -93,11 +95,8 @@ def _walk(bars: Sequence[Bar], passage_of: Sequence[Passage], span: range) -> It
         visits[at] += is_played
         jump = Sign.DAL_SEGNO if Sign.DAL_SEGNO in bar.signs else Sign.DA_CAPO
         jumps = is_played and jump in bar.signs
-        if (
-            Sign.FINE in bar.signs
-            and is_played
-            and holds(Sign.FINE, returning and (is_last or bool(bar.ending)))
-        ):
+        has_fine = is_played and Sign.FINE in bar.signs
+        if has_fine and holds(Sign.FINE, returning and (is_last or bool(bar.ending))):
             return
         if at in codas and holds(Sign.TO_CODA, returning and is_last):
             # A second coda is reached by passing the way to the first.

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-QUARTER = 96
+QUARTER = 96  # ticks
 FINEST = 2  # a triplet 128th note, on whose grid every written time lies
-SHORTEST, _WHOLE = 3, 4 * QUARTER
+SHORTEST = 3  # a plain 128th note
+_WHOLE = 4 * QUARTER
 _PLAIN = [_WHOLE >> halvings for halvings in range(8)]
 _VALUES = sorted(_PLAIN + [value * 3 // 2 for value in _PLAIN[:-1]], reverse=True)
 

@@ -1,22 +1,16 @@
 """A score as it is written, before its repeats and verses are unrolled. Times are in quarter notes."""
 
-import json
 import re
-import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from slmg_hf.formats.extras import Extras
 from slmg_hf.formats.reading import MAX_NOTES, MAX_SYLLABLE_LENGTH, check_limit
-from slmg_hf.music.key import ORDER_OF_SHARPS, Key
-from slmg_hf.song import Credit, Song, is_meter
+from slmg_hf.music.key import Key
+from slmg_hf.song import Credit, is_meter
 
 CHORUS = 0  # the row of words that belongs to no one verse; verses count from 1
 MAX_BAR_LENGTH = 100_000  # quarter notes
-
-# How many sharps each mode has, against the major key on the same tonic.
-MODE_FIFTHS = {"maj": 0, "ion": 0, "lyd": 1, "mix": -1, "dor": -2, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 
 
 class Sign(Enum):
@@ -99,8 +93,8 @@ class Bar:
     def add_text(self, start: float, text: str) -> None:
         """Take a text above the staff as a label, and as a sign if it is one."""
         self.labels.append((start, text))
-        self.signs |= signs_in(text)
-        if signs_in(text) & {Sign.DA_CAPO, Sign.DAL_SEGNO} and re.search(r"(?i)\b(?:con|with) r[ei]p", text):
+        self.signs |= (signs := signs_in(text))
+        if signs & {Sign.DA_CAPO, Sign.DAL_SEGNO} and re.search(r"(?i)\b(?:con|with) r[ei]p", text):
             self.signs.add(Sign.WITH_REPEATS)
 
 
@@ -140,45 +134,13 @@ def signs_in(text: str) -> set[Sign]:
     return set(found[:1])
 
 
-def words_checksum(syllables: Iterable[str]) -> int:
-    """Of the text under each note. A score's extras hold it, to tell whether the words have been edited."""
-    return zlib.crc32(json.dumps(list(syllables)).encode())
-
-
-def extras_json(song: Song, start: int, restated_chords: Sequence[int]) -> str:
-    extras = Extras.of(song, words_checksum(note.syllable for note in song.notes))
-    return replace(extras, start=start, restated_chords=restated_chords).to_json()
-
-
-def section_labels(names: Iterable[str]) -> dict[str, str]:
-    """What we print for each of a song's sections: its name with a capital, if that is no other's label."""
-    labels = {name: name for name in names}
-    for name in labels:
-        if (label := name[:1].upper() + name[1:]) not in labels.values():
-            labels[name] = label
-    return labels
-
-
 def says_swing(text: str) -> bool:
     """Whether a tempo's words ask for swung eighths."""
     return bool(re.search(r"(?i)(?<!\bno )(?<!\bnot )(?<!n't )\b(?:swing|swung|shuffle)\b", text))
 
 
-def check_size(notes: int) -> None:
-    check_limit(notes, MAX_NOTES, "notes, rests and bars")
-
-
-def key_of(fifths: int, mode: str) -> Key:
-    """The major or minor key on the tonic that a signature has in `mode`: D dorian gives D minor."""
-    shift = MODE_FIFTHS.get(mode[:3].lower(), 0)
-    minor = shift < -1
-    fifths -= shift + 3 * minor
-    return Key.spelt(fifths, "minor" if minor else "major")
-
-
-def signature(fifths: int) -> dict[str, int]:
-    """The semitones by which a key signature raises each letter."""
-    return {letter: (fifths + 6 - place) // 7 for place, letter in enumerate(ORDER_OF_SHARPS)}
+def check_written(size: int) -> None:
+    check_limit(size, MAX_NOTES, "notes, rests and bars")
 
 
 def meter_of(beats: str, unit: str) -> tuple[int, int] | None:

@@ -15,11 +15,12 @@ _GRID = 40_320  # parts of a quarter note: every usual note value and tuplet is 
 _NEAR = 0.004  # quarter notes; programs round the lengths of tuplets
 _LONGEST_MELISMA = 12  # notes, where no hyphen or extender shows it
 _LONGEST_ROW = 11  # syllables; a longer printed row may hold two lines
+_MOSTLY = 0.8  # the share of printed rows that start with a capital, if they are lines
 _NUMBERED = re.compile(r"\d{1,2}\.")
 
 
 @dataclass(slots=True)
-class Event:
+class SoundingNote:
     """A note as it sounds, with its ties joined."""
 
     start: float
@@ -90,15 +91,15 @@ def _upbeat_start(played: Sequence[PlayedBar], whole: float, known: float | None
     return snap(-sum(lengths[:full])) % whole
 
 
-def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Event]:
+def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[SoundingNote]:
     """The notes that sound. A tied note that has a syllable of its own is sung again."""
-    events: list[Event] = []
+    events: list[SoundingNote] = []
     tied = verse = False
     for step, time in zip(played, times, strict=True):
         verse |= step.starts_verse or step.index == 0
         for note, syllable in zip(step.bar.notes, step.syllables, strict=True):
             start = time + note.start
-            event = Event(start, start + note.duration, note.pitch, syllable, verse, note.starts_row)
+            event = SoundingNote(start, start + note.duration, note.pitch, syllable, verse, note.starts_row)
             if note.optional and not event.text:
                 continue
             last = events[-1] if events else event
@@ -111,12 +112,12 @@ def join_ties(played: Sequence[PlayedBar], times: Sequence[float]) -> list[Event
     return events
 
 
-def without_interludes(events: Sequence[Event]) -> list[Event]:
+def without_interludes(events: Sequence[SoundingNote]) -> list[SoundingNote]:
     """Leave out the notes that are played and not sung: those that no syllable reaches."""
     syllables = [at for at, event in enumerate(events) if event.text]
     if not syllables:
         return list(events)
-    kept: list[Event] = []
+    kept: list[SoundingNote] = []
     done = 0
     for at, end in zip(syllables, [*syllables[1:], len(events)], strict=True):
         verse = any(event.starts_verse for event in events[done : at + 1])
@@ -127,7 +128,8 @@ def without_interludes(events: Sequence[Event]) -> list[Event]:
     return kept
 
 
-def _melisma(first: Event, following: Sequence[Event]) -> Iterator[Event]:
+def _melisma(first: SoundingNote, following: Sequence[SoundingNote]) -> Iterator[SoundingNote]:
+    """Those of the wordless notes after a syllable that are sung on it."""
     assert first.syllable
     reach, end = 0, first.end
     for event in following:
@@ -140,15 +142,15 @@ def _melisma(first: Event, following: Sequence[Event]) -> Iterator[Event]:
         yield from following[:reach]
 
 
-def _rows_are_lines(events: Sequence[Event]) -> bool:
+def _rows_are_lines(events: Sequence[SoundingNote]) -> bool:
     """Whether the printed rows begin where the poem's lines do: on capitals, if it has any."""
     sung = [(event.text.lstrip("\"'‘’“("), event.starts_row) for event in events if event.text]
     capitals = [not text[:1].islower() for text, starts_row in sung if starts_row]
     has_capitals = any(text[:1].isupper() and not re.match(r"I\b", text) for text, _ in sung[1:])
-    return len(capitals) > 1 and (sum(capitals) >= 0.8 * len(capitals) or not has_capitals)
+    return len(capitals) > 1 and (sum(capitals) >= _MOSTLY * len(capitals) or not has_capitals)
 
 
-def marks_every_line(events: Sequence[Event]) -> bool:
+def marks_every_line(events: Sequence[SoundingNote]) -> bool:
     """Whether the score shows all the ends of lines, so that none need be inferred."""
     sung = [event for event in events if event.text]
     if sum(bool(event.syllable and event.syllable.ends_line) for event in sung[:-1]) > 1:
@@ -157,7 +159,7 @@ def marks_every_line(events: Sequence[Event]) -> bool:
     return _rows_are_lines(sung) and all(b - a <= _LONGEST_ROW for a, b in pairwise([0, *rows, len(sung)]))
 
 
-def to_sung(events: Sequence[Event]) -> list[Sung]:
+def to_sung(events: Sequence[SoundingNote]) -> list[Sung]:
     """Mark where words begin, and the lines that the score shows."""
     rows_are_lines = _rows_are_lines(events)
     sung, before = [], WrittenSyllable("")

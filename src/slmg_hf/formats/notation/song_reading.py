@@ -10,10 +10,12 @@ from typing import TypeVar
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats.extras import Extras
 from slmg_hf.formats.lines import first_notes
-from slmg_hf.formats.notation.heading import credit_line
+from slmg_hf.formats.notation.keys import heard_key
+from slmg_hf.formats.notation.own_scores import own_sections, with_extras, words_checksum
 from slmg_hf.formats.notation.rhythm import QUARTER
-from slmg_hf.formats.notation.score import Score, Voice, section_labels, signs_in, words_checksum
+from slmg_hf.formats.notation.score import Score, Voice, signs_in
 from slmg_hf.formats.notation.singing import (
+    SoundingNote,
     bar_times,
     join_ties,
     marks_every_line,
@@ -25,9 +27,8 @@ from slmg_hf.formats.notation.verses import PlayedBar, unroll
 from slmg_hf.formats.reading import Reading
 from slmg_hf.formats.tracks import choose_track, track_label, track_notices
 from slmg_hf.formats.words import to_notes
-from slmg_hf.music.chords import ChordSymbol
-from slmg_hf.music.key import Key, find_key, key_scores
-from slmg_hf.song import Chord, Credit, Note, Section, Song, bar_length
+from slmg_hf.music.rhythm import to_ticks
+from slmg_hf.song import Chord, Note, Section, Song, bar_length
 from slmg_hf.text.headings import section_name
 
 Setting = TypeVar("Setting", bound=Hashable)
@@ -35,8 +36,8 @@ Setting = TypeVar("Setting", bound=Hashable)
 # In a score, "solo", "coda" and "1st ending" are directions.
 _SECTIONS = "verse pre-chorus chorus post-chorus refrain bridge intro outro".split()
 _AROUND_NAME = re.compile(r"^\W+|[\W\d]+$")
-_NOTES_TO_JUDGE_KEY = 16
 _ROUNDED_TEMPO = 0.75  # half a dotted quarter note a minute
+_LETTERS_FOR_A_NOTE = 20  # that take as long to read
 _MOST_NAMED = 8  # changes in one notice
 
 
@@ -53,19 +54,18 @@ class Performance:
     def size(self) -> int:
         """What it counts towards the limit on a tune book."""
         letters = sum(len(syllable.text) for step in self.played for syllable in step.syllables if syllable)
-        return sum(step.bar.size for step in self.played) + letters // 20
+        return sum(step.bar.size for step in self.played) + letters // _LETTERS_FOR_A_NOTE
 
 
 def perform(score: Score, track: str | None) -> Performance:
     voice, notices = _choose_voice(score, track)
     extras = Extras.from_json(score.extras)
-    sections = _own_sections(extras)
+    sections = own_sections(extras)
     for bar in voice.bars:  # a section that we wrote is no direction, whatever its name
         bar.signs = bar.signs.difference(*(signs_in(label) for _, label in bar.labels if label in sections))
-    played = unroll(voice.bars, score.part_order, bool(extras))
-    return Performance(
-        score, played, extras, [*notices, *voice.notices, *([] if extras else _unsung(voice, played))]
-    )
+    played = unroll(voice.bars, score.part_order, is_ours=bool(extras))
+    unsung = [] if extras else _unsung(voice, played)
+    return Performance(score, played, extras, [*notices, *voice.notices, *unsung])
 
 
 def _unsung(voice: Voice, played: Sequence[PlayedBar]) -> list[str]:
@@ -80,12 +80,6 @@ def _unsung(voice: Voice, played: Sequence[PlayedBar]) -> list[str]:
     return [f"left out syllables that belong to no verse: {' '.join(texts)[:80]!r}"] if texts else []
 
 
-def _own_sections(extras: Extras | None) -> dict[str, str]:
-    """The name of each section that we wrote, by its label. Version 0.2.0 printed the name as it is."""
-    names = extras.section_names if extras else ()
-    return {name: name for name in names} | {label: name for name, label in section_labels(names).items()}
-
-
 def to_reading(performance: Performance) -> Reading:
     score, played, extras = performance.score, performance.played, performance.extras
     notices = list(performance.notices)
@@ -97,13 +91,7 @@ def to_reading(performance: Performance) -> Reading:
     if not events:
         raise SlmgError("has no notes that are played")
     is_edited = not extras or extras.checksum != words_checksum(event.text for event in events)
-    if extras and not is_edited:
-        lines = set(extras.lines)
-        sung = [replace(event, starts_line=at in lines) for at, event in enumerate(to_sung(events))]
-        notes = to_notes(sung, infer_lines=False, verbatim=True)
-    else:
-        sung, bar = to_sung(without_interludes(events)), bar_length(meter) if meter else 0
-        notes = to_notes(sung, infer_lines=not marks_every_line(events), bar=bar)
+    notes = _notes_as_written(events, extras) if extras and not is_edited else _notes_as_meant(events, meter)
     if unsung := len(events) - len(notes):
         notices.append(f"left out {unsung} {'note that has' if unsung == 1 else 'notes that have'} no words")
     key = _prevailing("key", ((step.bar.key, step.bar.length) for step in played), notices)
@@ -112,26 +100,31 @@ def to_reading(performance: Performance) -> Reading:
     song = Song(
         notes,
         title=score.title,
-        key=str(key if extras and key else _heard_key(key, notes, chords)),
+        key=str(key if extras and key else heard_key(key, notes, chords)),
         meter=meter or (4, 4),
         tempo=extras.tempo if extras and abs(extras.tempo - tempo) <= _ROUNDED_TEMPO else tempo,
         chords=chords,
-        sections=_sections(played, times, notes, _own_sections(extras)),
+        sections=_sections(played, times, notes, own_sections(extras)),
         swing=score.swing,
         credits=list(dict.fromkeys(score.credits)),
     )
     if extras:
-        song = extras.restore(song, is_edited=is_edited)
-        if _are_edited(song.credits, shown=score.credits):
-            song = replace(song, credits=score.credits)
+        song = with_extras(song, extras, is_edited)
     tracks = {number: voice.name for number, voice in enumerate(score.voices, 1) if voice.notes}
     return Reading(song, (*notices, *score.notices), tracks)
 
 
-def _are_edited(credits: Sequence[Credit], shown: Sequence[Credit]) -> bool:
-    """Whether a score that we wrote shows a name that its extras do not have."""
-    kept = set(re.findall(r"\w+", " ".join(map(credit_line, credits)).lower()))
-    return any(word not in kept for credit in shown for word in re.findall(r"\w+", credit.name.lower()))
+def _notes_as_written(events: Sequence[SoundingNote], extras: Extras) -> list[Note]:
+    """For a score of ours, which says where its lines begin."""
+    lines = set(extras.lines)
+    sung = [replace(event, starts_line=at in lines) for at, event in enumerate(to_sung(events))]
+    return to_notes(sung, infer_lines=False, verbatim=True)
+
+
+def _notes_as_meant(events: Sequence[SoundingNote], meter: tuple[int, int] | None) -> list[Note]:
+    """For any other: without interludes, with tidy words, and divided into lines."""
+    sung, bar = to_sung(without_interludes(events)), bar_length(meter) if meter else 0
+    return to_notes(sung, infer_lines=not marks_every_line(events), bar=bar)
 
 
 def _choose_voice(score: Score, track: str | None) -> tuple[Voice, list[str]]:
@@ -158,7 +151,7 @@ def _prevailing(
     lengths: Counter[Setting] = Counter()
     for setting, length in spans:
         if setting:
-            lengths[setting] += round(length * 12)
+            lengths[setting] += to_ticks(length)
     settings = [setting for setting, _ in lengths.most_common()]
     if len(settings) > 1:
         kept, *others = ("/".join(map(str, s)) if isinstance(s, tuple) else str(s) for s in settings)
@@ -176,31 +169,8 @@ def _tempo(played: Sequence[PlayedBar], notices: list[str]) -> float:
     return _prevailing("tempo", spans, notices) or Song.tempo
 
 
-def _heard_key(written: Key | None, notes: Sequence[Note], chords: Sequence[Chord]) -> Key:
-    """The written key, unless it is only a program's default: major for minor, or no signature at all."""
-    pitches, durations = [note.pitch for note in notes], [note.duration for note in notes]
-    if written is None:
-        written = Key() if len(notes) < _NOTES_TO_JUDGE_KEY else find_key(pitches, durations)
-    if written.mode == "minor" or len(notes) < _NOTES_TO_JUDGE_KEY:
-        return written
-    relative = Key(written.fifths, "minor")
-    if pitches[-1] % 12 == relative.tonic:
-        scores = key_scores(pitches, durations)
-        return max(written, relative, key=lambda key: scores[Key.on(key.tonic, key.mode)])
-    if written == Key() and pitches[-1] % 12 != written.tonic:
-        found = find_key(pitches, durations)
-        symbols = [ChordSymbol.parse(chord.symbol) for chord in chords if chord.start < notes[-1].end]
-        sounded = [*pitches, *(pitch for symbol in symbols for pitch in symbol.pitch_classes)]
-        written_misses, found_misses = (
-            sum(pitch % 12 not in scale for pitch in sounded) for scale in (written.scale, found.scale)
-        )
-        ends_there = {pitches[-1] % 12, *(symbol.root_class for symbol in symbols[-1:])} == {found.tonic}
-        if 3 * found_misses < written_misses or (ends_there and found_misses <= written_misses > 0):
-            return found
-    return written
-
-
 def _chords(played: Sequence[PlayedBar], times: Sequence[float], restated: Set[int]) -> list[Chord]:
+    """`restated` are the ticks at which a score of ours shows a chord that already sounds."""
     symbols: dict[float, str] = {}
     for step, time in zip(played, times, strict=True):
         for start, symbol in step.bar.chords:

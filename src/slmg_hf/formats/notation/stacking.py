@@ -93,6 +93,7 @@ def find_repeats(
 def shared_starts(melody: Melody, firsts: Sequence[int], shifts: Sequence[int]) -> list[int]:
     """Where a section could begin on every pass, in the first pass's time. The best comes first.
 
+    `firsts` has its first note on each pass, and `shifts` how much later than the first that pass is.
     Failing a place before its upbeat, it is a bar line inside its first line.
     """
     notes = melody.song.notes
@@ -146,8 +147,8 @@ def _last_pass_end(melody: Melody, following: int, usual: int) -> int | None:
     if following < len(melody.onsets):
         times = [usual, *melody.system_starts(melody.onsets[following])]
     else:
-        last_bar_line = -(-melody.end // melody.bar) * melody.bar
-        times = [usual] * (melody.end <= usual < last_bar_line + 2 * melody.bar) + [last_bar_line]
+        is_near = melody.end <= usual < melody.last_bar_line + 2 * melody.bar
+        times = [usual, melody.last_bar_line] if is_near else [melody.last_bar_line]
     return next(
         (time for time in times if melody.can_cut(time) and melody.next_note(time) == following), None
     )
@@ -234,11 +235,7 @@ def _start_of_endings(melody: Melody, passes: list[range], cuts: list[int]) -> i
     cuts = [cut for cut in cuts if cut < min(map(len, passes))] or [0]
     near = [cut for cut in cuts if cut > cuts[-1] - 2 * melody.bar]
     whole_bars = [cut for cut in near if (passes[0].start + cut) % melody.bar == 0]
-    with_notes = [
-        cut
-        for cut in whole_bars
-        if melody.next_note(passes[0].start + cut) < melody.next_note(passes[0].stop)
-    ]
+    with_notes = [cut for cut in whole_bars if melody.notes_in(passes[0].start + cut, passes[0].stop)]
     return (with_notes or whole_bars or cuts)[-1]
 
 
@@ -246,7 +243,7 @@ def _is_crowded(melody: Melody, passes: list[range], edges: list[int], variation
     """Whether a section has so many small notes that it is better written out."""
 
     def notes(origin: int, span: range) -> int:
-        return melody.next_note(origin + span.stop) - melody.next_note(origin + span.start)
+        return len(melody.notes_in(origin + span.start, origin + span.stop))
 
     for section in (range(*pair) for pair in pairwise(edges)):
         inside = [each for each in variations if each.span.start in section]

@@ -12,11 +12,12 @@ from slmg_hf.music.key import Key
 
 STAFF_SPACE = 1.6  # millimetres
 A4_WIDTH = 112  # between margins of 15 mm
+# The room that each thing takes.
 _CLEF, _SHARP_OR_FLAT, _BAR_LINE, _REPEAT_SIGN = 7.0, 1.1, 1.6, 2.0
 _NOTE_HEAD, _QUARTER_NOTE, _WORD_GAP = 2.2, 3.0, 1.1
-_CHORD_ROW = 0
+_CHORD_ROW = 0  # rows of words count from 1
 _NARROW_LETTERS = frozenset("fijlrtI.,;:!'’ ")
-_NARROW, _USUAL, _WIDE, _IDEOGRAPH = 0.65, 1.05, 1.6, 2.3
+_NARROW, _USUAL, _WIDE, _IDEOGRAPH = 0.65, 1.05, 1.6, 2.3  # letters
 # What a break costs. A system that is half empty costs 1, and each system as much again.
 _INSIDE_A_BAR, _INSIDE_A_LINE, _EMPTY_SYSTEM, _SYSTEM = 0.3, 6.0, 4.0, 1.0
 

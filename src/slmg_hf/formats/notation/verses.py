@@ -40,7 +40,14 @@ def unroll(bars: Sequence[Bar], part_order: str = "", is_ours: bool = False) -> 
     runs = 1 if is_exact else _make_room(bars, verses, play_order(bars, passages, part_order))
     order = play_order(bars, passages, part_order)
     check_unrolled(runs * sum(bars[at].size for at in order))
-    passage_of = [passage for passage in passages for _ in passage.bars]
+    return _with_words(bars, order, verses, runs, is_exact)
+
+
+def _with_words(
+    bars: Sequence[Bar], order: list[int], verses: dict[Passage, list[int]], runs: int, is_exact: bool
+) -> list[PlayedBar]:
+    """The bars in `order`, `runs` times over, each with the row of words that is due. Turns count from 0."""
+    passage_of = [passage for passage in verses for _ in passage.bars]
     played: list[PlayedBar] = []
     visits: Counter[int] = Counter()
     for run in range(runs):
@@ -49,7 +56,8 @@ def unroll(bars: Sequence[Bar], part_order: str = "", is_ours: bool = False) -> 
             passage = passage_of[indices[0]]
             rows, steps, turns = verses[passage], [], []
             for at in indices:
-                turn = turn if bars[at].ending else run if len(rows) == runs > 1 else visits[at]
+                if not bars[at].ending:  # an ending goes on with the verse that led to it
+                    turn = run if len(rows) == runs > 1 else visits[at]
                 visits[at] += 1
                 number = 1 + (turn % max(passage.times, len(rows)) if passage.times > 1 else turn)
                 if bar := _on_pass(bars[at], number):
@@ -120,11 +128,9 @@ def _verse_rows(bars: Sequence[Bar], passages: list[Passage]) -> dict[Passage, l
         sizes = Counter(row for rows in rows_of_notes for row in rows)
         stacked = Counter(row for rows in rows_of_notes if len(rows) > 1 for row in rows if row != CHORUS)
         fullest, opening = max(sizes.values(), default=0), next(filter(None, rows_of_notes), [])
-        found = sorted(
-            row
-            for row, size in stacked.items()
-            if size >= min(_SHORTEST_VERSE, fullest / (5 if row in opening else 2))
-        )
+        # A short row is a verse if it is half as long as the fullest, or a fifth and starts with it.
+        least = {row: min(_SHORTEST_VERSE, fullest / (5 if row in opening else 2)) for row in stacked}
+        found = sorted(row for row, size in stacked.items() if size >= least[row])
         verses[passage] = found or [max(sizes, key=sizes.__getitem__, default=1)]
     return verses
 
@@ -141,7 +147,8 @@ def _make_room(bars: Sequence[Bar], verses: dict[Passage, list[int]], order: lis
         passes = max((visits[at] for at in stacked), default=0)
         if not passes or sizes[passage] < min(_SHORTEST_VERSE, longest / 2):  # an upbeat, or a tag
             continue
-        if passage.times == 1 or (len(rows) % passes == 0 and sung_after >= 2 * _SHORTEST_VERSE):
+        has_chorus_after = sung_after >= 2 * _SHORTEST_VERSE  # which each further verse must come back to
+        if passage.times == 1 or (len(rows) % passes == 0 and has_chorus_after):
             runs = max(runs, math.ceil(len(rows) / passes))
         else:
             repeats.append((passage, passes))

@@ -82,7 +82,10 @@ def take_inline(page: Page, row: Row, brackets: Sequence[re.Match[str]]) -> None
 
 
 def read_inline(page: Page) -> None:
-    """In plain text, brackets hold a chord only if it is no word. "(A)" needs other chords like it."""
+    """Take the chords within the lines of plain text, where "[Go]" is a word.
+
+    "(A)" and "(Am)" are chords only if the sheet has other chords in round brackets.
+    """
     found = {row: list(filter(_is_inline, _IN_BRACKETS.finditer(row.text))) for row in page.worded}
     round_chords = {bracket[2] for brackets in found.values() for bracket in brackets} - {None, "A", "Am"}
     for row, brackets in found.items():

@@ -65,7 +65,7 @@ class Sheet:
 
     @property
     def notices(self) -> list[str]:
-        """A sentence for each kind of text that is not sung, but for what a new tune will use."""
+        """A sentence for each kind of unsung text, except chords and settings, which a new tune uses."""
         return self._worded(_NOTICES)
 
     @property

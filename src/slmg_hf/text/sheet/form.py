@@ -11,7 +11,8 @@ from slmg_hf.text.headings import Heading
 from slmg_hf.text.sheet.contents import Sheet, TypedChord
 from slmg_hf.text.sheet.page import Page, Row, check_size
 
-_PLAYED = ("intro", "instrumental", "interlude", "solo", "break", "riff", "turnaround", "drop")  # as a rule
+# Sections that usually have no words.
+_PLAYED = ("intro", "instrumental", "interlude", "solo", "break", "riff", "turnaround", "drop")
 _CHORUSES = ("chorus", "refrain", "hook")  # one may be asked for by another's name
 _AND_SO_ON = re.compile(r"(?i),? ?(?:\.\.\.|…|\betc\.?|&c\.?)$")
 
@@ -50,6 +51,7 @@ class _Earlier:
         self.by_label[stanza.name, stanza.number] = stanza
 
     def asked_for(self, heading: Heading, has_chords: bool) -> _Stanza | None:
+        """The stanza that a heading without words stands for, if any."""
         labelled = self.by_label.get((heading.name, heading.number))
         if not heading.is_repeat and heading.name in _PLAYED:
             return None
@@ -128,7 +130,7 @@ def _stanzas(rows: list[Row]) -> list[_Stanza]:
         elif row.lines_above:
             last_lines = islice((above for above in reversed(current.rows) if above.text), row.lines_above)
             current.rows += list(last_lines)[::-1] * (row.times - 1)
-            check_size(len(current.rows), 0)
+            check_size(lines=len(current.rows))
         elif row.times > 1 and (has_words or (current.heading and not current.rows)):
             current.times, after_gap = row.times, has_words
     return [stanza for stanza in stanzas if stanza.heading or stanza.rows]
@@ -210,7 +212,7 @@ def _is_labelled_twice(first: _Stanza, second: _Stanza) -> bool:
 
 
 def _name(stanzas: list[_Stanza]) -> None:
-    """A stanza without a heading is a verse, unless it comes again. Then it is a chorus, or what it was."""
+    """One without a heading is named as another with the same words is, or else a chorus if it returns."""
     seen = Counter(stanza.lines for stanza in stanzas)
     labelled = {stanza.lines: stanza.heading.name for stanza in reversed(stanzas) if stanza.heading}
     for stanza in stanzas:

@@ -47,6 +47,7 @@ def _next_with_words(rows: list[Row]) -> int:
 
 
 def _read_row(page: Page, row: Row, below: list[Row]) -> bool:
+    """Take the row if it belongs to the head, and say whether it does. So do the other readers here."""
     is_apart = _ends_block(below)
     last = page.unsung[-1] if page.unsung else None
     is_among_notes = is_apart or (last is not None and (last.kind, last.row) == ("credit", row.number - 1))
@@ -77,7 +78,9 @@ def _read_title(page: Page, row: Row, below: list[Row]) -> bool:
     if not any(other.text for other in below) or not (marked or _is_title(page, row, below)):
         return False
     title = marked[1] if marked else row.text
-    if (signed := _WITH_AUTHOR.fullmatch(title)) and margins.is_author(page, row, signed["name"], 2):
+    if (signed := _WITH_AUTHOR.fullmatch(title)) and margins.is_author(
+        page, row, signed["name"], shortest_name=2
+    ):
         page.credits.append(Credit("words", signed["name"]))
         page.report(row, "credit", signed["name"])
         title = signed["title"]
@@ -110,8 +113,8 @@ def _read_under_title(page: Page, row: Row, below: list[Row]) -> bool:
 def _is_byline(page: Page, row: Row, name: str, is_apart: bool) -> bool:
     """A name in small letters, as in "by ann lee", has to stand apart from the lyric."""
     if is_apart and re.fullmatch(r"[a-z.]+ [a-z.]+", name):
-        return margins.is_author(page, row, name.title(), 2)
-    return margins.is_author(page, row, name, 1)
+        return margins.is_author(page, row, name.title(), shortest_name=2)
+    return margins.is_author(page, row, name, shortest_name=1)
 
 
 def _unwrapped(text: str) -> str:

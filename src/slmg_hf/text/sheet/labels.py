@@ -18,6 +18,7 @@ _LABEL_REMARK = re.compile(r" ?\([^()]*\)$| [-–—](?: [A-Z]\w*){1,2}$")
 _GO_TO = re.compile(r"(?i)^(?:(?:go |back |go back |return )?to|sing|same as) (?:the )?")
 _AFTER_LABEL = re.compile(r" ?[–—,/(].*| - .*")  # in square brackets
 _SHORT_LABELS = {"Ch": "chorus", "Cho": "chorus", "CHO": "chorus", "Ref": "refrain", "REF": "refrain"}
+# Labels that are also everyday words, and so may be lines.
 _EVERYDAY = re.compile(
     r"(?i)(?:first |last |final )?"
     r"(?:break|solo|ending|tag|hook|drop|build(?:[- ]?up)?|breakdown|vamp|riff|turnaround)(?: again)?\.?"
@@ -128,9 +129,8 @@ def _bare_label(text: str) -> _Label | None:
         return _Label(headings, len(text))
     if _EVERYDAY.fullmatch(bare):
         return _Label(headings, len(text), _Sure.NOWHERE)
-    is_word = bare.rstrip(".") in ("Bridge", "Coda", "Interlude") or (
-        bare.islower() and bare.rstrip(".").isalpha()
-    )
+    word = bare.rstrip(".")
+    is_word = word in ("Bridge", "Coda", "Interlude") or (word.islower() and word.isalpha())
     return _Label(headings, len(text), _Sure.OPENING_A_STANZA if is_word else _Sure.ANYWHERE)
 
 

@@ -40,8 +40,8 @@ def read(page: Page) -> None:
             page.take(row, "markup", backing.span(1), backing.span(2))
         row.is_gap = not has_words(row.text)
         timed += [(time, Row(row.number, row.text, is_gap=row.is_gap)) for time in times]
-        check_size(len(timed), 0)
-    check_size(0, sum(len(row.text) for _, row in timed))
+        check_size(lines=len(timed))
+    check_size(characters=sum(len(row.text) for _, row in timed))
     in_order = sorted(timed, key=itemgetter(0))
     if in_order != timed:  # then the file's empty rows do not part the stanzas as they are sung
         in_order = [(time, row) for time, row in in_order if row.number not in empty]

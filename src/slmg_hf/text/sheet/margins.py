@@ -102,6 +102,7 @@ def is_sung_of(page: Page, row: Row, words: str) -> bool:
 
 
 def is_author(page: Page, row: Row, text: str, shortest_name: int) -> bool:
+    """Whether the text starts with a name of at least so many words, which the lyric does not sing."""
     name = name_in(text)
     return len(name) >= shortest_name and not is_sung_of(page, row, " ".join(name))
 
@@ -113,5 +114,7 @@ def _read_signature(page: Page, row: Row, is_apart: bool) -> bool:
         is_signed = (is_apart or has_dash) and is_author(page, row, name, 1 if is_apart else 2)
     else:
         name = row.text
-        is_signed = is_apart and bool(_WITH_YEARS.fullmatch(name)) and is_author(page, row, name, 2)
+        is_signed = (
+            is_apart and bool(_WITH_YEARS.fullmatch(name)) and is_author(page, row, name, shortest_name=2)
+        )
     return is_signed and page.take_credits(row, [Credit("words", name)])

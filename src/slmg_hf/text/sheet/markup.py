@@ -28,7 +28,7 @@ def decode(page: Page, row: Row, code: re.Pattern[str], character: Callable[[re.
 
 def read(page: Page) -> None:
     page.rows = [part for row in page.rows for part in _broken(page, row)]
-    check_size(len(page.rows), 0)
+    check_size(lines=len(page.rows))
     for row in page.rows:
         decode(page, row, _ENTITY, lambda entity: html.unescape(entity[0]))
         for pattern in (TAG, _CODE_FENCE):
@@ -36,8 +36,8 @@ def read(page: Page) -> None:
         row.is_gap = not has_words(row.text)
 
 
-def read_margins(page: Page) -> None:
-    """Bullets, and the numbers of lines and footnotes. A row of chords has been read by now."""
+def read_bullets_and_numbers(page: Page) -> None:
+    """The numbers are those of lines and footnotes. Call it after the rows of chords have been read."""
     for row in page.worded:
         page.take_all(row, "markup", _BULLET)
         if _WIDE_MARGIN.search(row.typed):

@@ -22,7 +22,7 @@ MAX_SHEET_LENGTH = 1_000_000  # characters, also once repeats are written out
 Span = tuple[int, int]
 
 
-def check_size(lines: int, characters: int) -> None:
+def check_size(lines: int = 0, characters: int = 0) -> None:
     if lines > MAX_SHEET_LINES or characters > MAX_SHEET_LENGTH:
         raise SlmgError(f"is past the limit of {MAX_SHEET_LINES:,} lines or {MAX_SHEET_LENGTH:,} characters")
 
@@ -45,7 +45,7 @@ class Row:
     chords: list[tuple[int, str]] = field(default_factory=list)  # each with its place in the text
     headings: list[Heading] = field(default_factory=list)
     label: str = ""  # those headings as typed
-    times: int = 1  # that it is sung. If it has no words: that the lines above it are
+    times: int = 1  # how often it is sung. On a row without words, how often the lines above it are
     lines_above: int = 0  # how many of those it repeats. 0 is the whole stanza
     ends_section: bool = False
 
@@ -82,9 +82,9 @@ class Page:
 
     @classmethod
     def of(cls, text: str) -> Page:
-        check_size(0, len(text))
+        check_size(characters=len(text))
         typed = re.sub(f"{COLOUR_CODE}|{INVISIBLE}", "", text).splitlines()
-        check_size(len(typed), 0)
+        check_size(lines=len(typed))
         rows = []
         for number, row in enumerate(typed, start=1):
             check_row_length(row)

@@ -17,7 +17,7 @@ def read(page: Page) -> None:
     margins.read_anywhere(page)
     chord_rows.read_inline(page)
     chord_rows.read(page)
-    markup.read_margins(page)
+    markup.read_bullets_and_numbers(page)
     labels.read(page)
     repeats.read(page)
     head.read(page)

@@ -62,7 +62,7 @@ def letter_places(word: str, phones: Phones) -> tuple[int, ...]:
             )
         costs.append(row)
 
-    places: list[int] = []
+    places: list[int] = []  # found by following the cheapest path back from the end
     letters, left = len(word), len(sounds)
     while left:
         cost = costs[letters][left]
@@ -70,14 +70,16 @@ def letter_places(word: str, phones: Phones) -> tuple[int, ...]:
             letters -= 1
             continue
         left -= 1
-        if letters and cost == costs[letters - 1][left] + _SOUND_COSTS[word[letters - 1]].get(
-            sounds[left], _WRONG
-        ):
+        if letters and cost == costs[letters - 1][left] + _sounding_cost(word[letters - 1], sounds[left]):
             letters -= 1
             places.append(letters)
         else:
             places.append(places[-1] if places else len(word) - 1)
     return tuple(reversed(places))
+
+
+def _sounding_cost(letter: str, sound: str) -> int:
+    return _SOUND_COSTS[letter].get(sound, _WRONG)
 
 
 def _silent_cost(letter: str) -> int:

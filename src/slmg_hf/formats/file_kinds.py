@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 
-class Signature(NamedTuple):
+class FileKind(NamedTuple):
     start: bytes  # a pattern
-    kind: str
+    name: str
     extension: str  # that it should have; "" if it is no song file
 
 
-_SIGNATURES = (
+_KINDS = (
     (rb"MThd|RIFF....RMID", "a MIDI file", ".mid"),
     (rb"PK\x03\x04", "a zip archive, such as compressed MusicXML", ".mxl"),
     (rb"(?i)<!doctype html|<html", "a web page", ""),
@@ -26,6 +26,6 @@ _SIGNATURES = (
 )
 
 
-def find_signature(data: bytes) -> Signature | None:
+def find_kind(data: bytes) -> FileKind | None:
     start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
-    return next((Signature(*each) for each in _SIGNATURES if re.match(each[0], start, re.DOTALL)), None)
+    return next((FileKind(*each) for each in _KINDS if re.match(each[0], start, re.DOTALL)), None)
