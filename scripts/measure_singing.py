@@ -31,13 +31,13 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor, logg
 
 from slmg_hf import Song, pipeline, read_songs
 from slmg_hf.arranging import Arrangement, arrange
+from slmg_hf.music.style import VOICE_MIDDLES
 from slmg_hf.render import audio, loudness, mixing, singing
 from slmg_hf.render.sound import RATE
 from slmg_hf.song import SENTIMENTS, STYLES, VOICES
 from slmg_hf.text import plain_words
 
 HELD_OUT = Path(__file__).with_name("singing_lyrics.txt")
-MIDDLES = {"soprano": 70, "alto": 64, "tenor": 58, "bass": 52}  # to which a file's tune is moved
 WHISPER_RATE, WHISPER_SECONDS = 16_000, 28
 PITCH_STEP, PITCH_WINDOW, LOWEST, HIGHEST = RATE // 200, 2048, 60, 1400
 HELD = 1.2  # seconds: a note whose vibrato is measured
@@ -191,7 +191,7 @@ def read_openings(paths: list[Path]) -> Iterator[Song]:
     for at, path in enumerate(paths):
         song, voice = read_songs(path)[0], VOICES[(at + at // len(STYLES)) % len(VOICES)]
         notes = [note for line in song.lines[:8] for note in line]
-        octaves = round((MIDDLES[voice] - median(note.pitch for note in notes)) / 12)
+        octaves = round((VOICE_MIDDLES[voice] - median(note.pitch for note in notes)) / 12)
         yield Song(
             [replace(note, pitch=note.pitch + 12 * octaves) for note in notes],
             chords=[chord for chord in song.chords if chord.start < notes[-1].end],

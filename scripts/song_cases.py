@@ -9,7 +9,7 @@ from typing import Any
 import slmg_hf
 from slmg_hf import SlmgError, Song
 from slmg_hf.music.key import Key
-from slmg_hf.music.style import VOICES
+from slmg_hf.music.style import VOICE_MIDDLES
 from slmg_hf.request import METER_NAMES
 from slmg_hf.research.evaluation.prompts import listed
 from slmg_hf.song import STYLES
@@ -26,7 +26,11 @@ LENGTHS = [
 ]
 MUSIC = {"key": ["F#m", "Eb", "B major", "c minor", "Gb"], "tempo": [30, 97.5, 300]}
 MUSIC |= {"accompaniment": ["band", "pop", "ballad", "pad", "none"], "temperature": [0.05, 1.5, 5]}
-TUNE = {"meter": list(METER_NAMES), "voice": list(VOICES), "chords": ["Am F C G", "D Bm7 G A/C#", "Em C B7"]}
+TUNE = {
+    "meter": list(METER_NAMES),
+    "voice": list(VOICE_MIDDLES),
+    "chords": ["Am F C G", "D Bm7 G A/C#", "Em C B7"],
+}
 STYLE = {"style": list(STYLES)}
 SEARCH = {"b1": [1, 8], "b2": [1, 5], "b3": [1, 2, 8], "strength": [0, 100], "thesis_rule": [True]}
 WORDS = {"rhyme": ["AABB", "ABAB", "none"], "include": [["lantern"], ["Siobhan", "the sea"]]}

@@ -9,7 +9,7 @@ from song_promises import reads_back_from_every_file
 
 from slmg_hf import SlmgWarning, Song, edit
 from slmg_hf.music.key import Key
-from slmg_hf.music.style import VOICES, with_style
+from slmg_hf.music.style import VOICE_MIDDLES, with_style
 from slmg_hf.song import STYLES
 from slmg_hf.songwriting.harmonizing import harmonize
 
@@ -36,7 +36,7 @@ def key(song: Song, rng: Random) -> tuple[Song, bool]:
 
 
 def voice(song: Song, rng: Random) -> tuple[Song, bool]:
-    edited = edit(song, voice=(asked := rng.choice(list(VOICES))))
+    edited = edit(song, voice=(asked := rng.choice(list(VOICE_MIDDLES))))
     return edited, edited.voice == asked and _is_moved_whole(song, edited)
 
 

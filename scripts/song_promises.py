@@ -25,7 +25,7 @@ from slmg_hf.corpus.tunes import read_tunes
 from slmg_hf.formats.extras import without_brief
 from slmg_hf.music.chords import parse_chords
 from slmg_hf.music.key import Key
-from slmg_hf.music.style import FEELS, VOICES, style_for
+from slmg_hf.music.style import FEELS, VOICE_MIDDLES, style_for
 from slmg_hf.render import audio
 from slmg_hf.request import METER_NAMES
 from slmg_hf.text import parse_lyric, plain_words, read_word
@@ -158,7 +158,7 @@ def has_its_style_key_tempo_and_metre(song: Song, case: Case) -> bool:
 
 
 def stays_in_range(song: Song, case: Case) -> bool | None:
-    middle = VOICES.get(case.options.get("voice"), MIDDLES[song.sentiment])
+    middle = VOICE_MIDDLES.get(case.options.get("voice"), MIDDLES[song.sentiment])
     return all(abs(note.pitch - middle) <= 8 for note in song.notes) if case.has_new_tune else None
 
 

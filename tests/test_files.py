@@ -36,8 +36,8 @@ def protected(tmp_path, monkeypatch):
 def test_a_protected_folder_is_refused_at_once(protected, slmg):
     with pytest.raises(SlmgError, match="is read-only"):
         made_song(0).save(protected / "song.json")
-    with pytest.raises(SlmgError, match="access is denied"):
+    with pytest.raises(SlmgError, match="is read-only"):
         check_new_folder(protected / "model", "config.json", force=False)
     with pytest.raises(SlmgError, match="access is denied"), naming(protected), replacing(protected / "new"):
         pass
-    assert "access is denied" in slmg("publish", "--dry-run", protected)[2]
+    assert "is read-only" in slmg("publish", "--dry-run", protected)[2]

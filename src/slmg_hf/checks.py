@@ -18,10 +18,10 @@ MAX_ITEMS = 10**6  # texts or songs to encode, classify or learn from in one cal
 
 
 def shown(value: Any) -> str:
-    """It stays one short line, whatever the value."""
-    return (
-        "a huge number" if isinstance(value, int) and abs(value) > 10**30 else one_line(reprlib.repr(value))
-    )
+    """The value as an error quotes it, in one short line."""
+    if isinstance(value, int) and abs(value) > 10**30:  # Python refuses to print the longest
+        return "a huge number"
+    return one_line(reprlib.repr(value))
 
 
 def refusal(name: str, wanted: str, value: Any) -> SlmgError:
@@ -39,7 +39,7 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
 
 
 def check_flag(name: str, value: Any) -> None:
-    """Text such as "no" would count as true."""
+    """Only True or False will do, since text such as "no" would count as true."""
     if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
         raise refusal(name, "True or False", value)
 
@@ -57,7 +57,7 @@ def check_path(name: str, value: Any) -> Path:
 
 
 def as_list(name: str, value: Any, longest: int, alone: type | UnionType) -> list[Any]:
-    """The items of any iterable. One of the kind `alone` needs no list round it."""
+    """The items of any iterable. A single value of the type `alone` counts as a list of one."""
     if isinstance(value, alone):
         return [value]
     wrong = isinstance(value, str | bytes | Mapping) or not np.iterable(value)
@@ -67,7 +67,7 @@ def as_list(name: str, value: Any, longest: int, alone: type | UnionType) -> lis
 
 
 def make_plain(options: Any, *names: str) -> None:
-    """Python's own numbers, in place of NumPy's or fractions, which `random` and JSON refuse."""
+    """Turn fields of a frozen dataclass into Python's own numbers. `random` and JSON refuse NumPy's."""
     for name in names:
         if (value := getattr(options, name)) is not None:
             object.__setattr__(options, name, int(value) if isinstance(value, Integral) else float(value))

@@ -16,6 +16,7 @@ INVISIBLE = "[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u20
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029]")
 _EXISTS = "already exists: give --force to replace it"
 _SCRATCH, _DRAFT, _ASIDE = ".slmg-draft-", "new", "old"  # a hidden folder, and what a write keeps in it
+_LOCKED_WITHIN = 3600  # seconds after which even an empty scratch folder must have been locked
 
 
 def decode_text(data: bytes) -> str:
@@ -53,15 +54,27 @@ def naming(path: Path | str) -> Iterator[None]:
 
 
 def _new_scratch(folder: Path) -> Path:
-    """Not by `tempfile`, which on Windows takes a refusal for a name in use, and tries two billion more."""
+    """A new hidden folder. `tempfile` would hang in a read-only one on Windows, trying name after name."""
     scratch = folder / f"{_SCRATCH}{secrets.token_hex(6)}"
     scratch.mkdir(0o700)
     return scratch
 
 
-def check_writable(folder: Path) -> None:
-    """Raises an OSError if nothing can be made in it."""
-    _new_scratch(folder).rmdir()
+def check_can_write_in(folder: Path) -> None:
+    """Refuse a read-only folder. It is tried out, since on Windows `os.access` says yes to every one."""
+    try:
+        _new_scratch(folder).rmdir()
+    except PermissionError as error:
+        raise SlmgError(f"the folder {folder} is read-only") from error
+
+
+def check_can_make(folder: Path) -> None:
+    """Refuse a folder that could not be made if it is missing, or written in if it is there."""
+    with naming(folder):
+        nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+        if not nearest.is_dir():
+            raise SlmgError("is not a folder" if nearest == folder else f"{nearest} is not a folder")
+        check_can_write_in(nearest)
 
 
 def _lock(scratch: Path) -> AbstractContextManager[object]:
@@ -80,12 +93,13 @@ def _discard(scratch: Path) -> None:
 
 
 def _is_past_locking(scratch: Path) -> bool:
-    """A writer takes its lock as soon as it has the folder, and before it puts anything else there."""
+    """Whether its writer has had time to lock it. Until then, a free lock does not show that it has died."""
     has_more = any((scratch / each).exists() for each in (_DRAFT, _ASIDE))
-    return has_more or time.time() - scratch.stat().st_mtime > 3600
+    return has_more or time.time() - scratch.stat().st_mtime > _LOCKED_WITHIN
 
 
 def _undo_killed_writes(folder: Path) -> None:
+    """Clear away the scratch folders of processes that were killed while they wrote."""
     for scratch in folder.glob(f"{_SCRATCH}*"):
         with suppress(OSError):
             if not scratch.is_symlink() and _is_past_locking(scratch):
@@ -124,10 +138,7 @@ def check_new_file(path: Path, force: bool) -> Path:
             raise SlmgError("is read-only")
         if not target.parent.is_dir():
             raise SlmgError(f"the folder {target.parent} does not exist")
-        try:
-            check_writable(target.parent)  # on Windows, `os.access` says yes to every folder
-        except PermissionError as error:
-            raise SlmgError(f"the folder {target.parent} is read-only") from error
+        check_can_write_in(target.parent)
         return target
 
 
@@ -161,4 +172,4 @@ def check_new_folder(folder: Path, marker: str, force: bool) -> None:
             if not force:
                 raise SlmgError(_EXISTS)
         folder.parent.mkdir(parents=True, exist_ok=True)
-        check_writable(folder.parent)
+        check_can_write_in(folder.parent)

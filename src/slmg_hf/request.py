@@ -22,14 +22,14 @@ from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.music.chords import parse_chords
 from slmg_hf.music.key import Key
-from slmg_hf.music.style import VOICES
-from slmg_hf.song import ACCOMPANIMENTS, SENTIMENTS, STYLES
+from slmg_hf.song import ACCOMPANIMENTS, SENTIMENTS, STYLES, VOICES
 from slmg_hf.text import parse_lyric, plain_words
 from slmg_hf.text.title import checked_title
 from slmg_hf.text.word import said_as
 
 MAX_SYLLABLES, MAX_LINES, MAX_SECTIONS, MAX_SONGS, MAX_TEXT = 5000, 500, 40, 1000, 100_000
-LOWEST_TEMPERATURE, SEEDS = 0.05, 1_000_000  # a seed that is drawn is short enough to type again
+LOWEST_TEMPERATURE = 0.05
+SEEDS = 1_000_000  # from which one is drawn at random: so few that it is easy to type again
 _LONGEST_OPTION = 1000  # characters
 _UNRECORDED = ("like", "on_line")  # a song is shared, and the user's other lyrics are not
 METER_NAMES = {"4/4": (4, 4), "3/4": (3, 4), "2/4": (2, 4), "6/8": (6, 8), "12/8": (12, 8)}
@@ -45,7 +45,8 @@ class SearchSettings:
     temperature: float = 0.8
     thesis_rule: bool = False  # offer the likeliest candidates, and rank them by the classifier alone
     rules: bool = True  # False leaves the models alone, but for real words and well-formed notes
-    tell_generator: bool | None = None  # the sentiment. Left out, only where our rule guides the search
+    # Whether the generator is given the sentiment as an input. Left out, it is where our own rule guides.
+    tell_generator: bool | None = None
     on_line: Callable[[str], object] | None = None  # is given each line that a lyricist has finished
     stock: Mapping[str, Any] = field(default_factory=dict)  # Transformers' own, such as top_k, by name
 
@@ -54,8 +55,10 @@ class SearchSettings:
             check_number(name, getattr(self, name), 1, high)
         check_number("strength", self.strength, 0, 100, Real)
         check_number("temperature", self.temperature, LOWEST_TEMPERATURE, 5, Real)
-        for name in ("thesis_rule", "rules", *["tell_generator"] * (self.tell_generator is not None)):
-            check_flag(name, getattr(self, name))
+        check_flag("thesis_rule", self.thesis_rule)
+        check_flag("rules", self.rules)
+        if self.tell_generator is not None:
+            check_flag("tell_generator", self.tell_generator)
         if not (self.on_line is None or callable(self.on_line)):
             raise refusal("on_line", "a function", self.on_line)
         make_plain(self, "b1", "b2", "b3", "strength", "temperature")
@@ -91,7 +94,7 @@ class Request:
         check_choice("sentiment", self.sentiment, SENTIMENTS[::-1])
         check_choice("style", self.style, STYLES)
         check_choice("meter", self.meter, list(METER_NAMES))
-        check_choice("voice", self.voice, list(VOICES))
+        check_choice("voice", self.voice, VOICES)
         check_choice("accompaniment", self.accompaniment, ACCOMPANIMENTS)
         check_number("seed", self.seed, 0, 2**63)
         for name, low, high in (("syllables", 1, MAX_SYLLABLES), ("lines", 1, MAX_LINES), ("tempo", 30, 300)):
@@ -159,8 +162,9 @@ class Request:
         return (self.form or "").lower().replace(",", " ").split()
 
 
-_NAMES = [[each.name for each in fields(kind) if each.name != "stock"] for kind in (Request, SearchSettings)]
-OPTION_NAMES = (*_NAMES[0], *_NAMES[1])
+_REQUEST_NAMES = [each.name for each in fields(Request)]
+_SEARCH_NAMES = [each.name for each in fields(SearchSettings) if each.name != "stock"]
+OPTION_NAMES = (*_REQUEST_NAMES, *_SEARCH_NAMES)
 
 
 def split_options(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> tuple[Request, SearchSettings]:
@@ -168,18 +172,23 @@ def split_options(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> tu
     if unknown := options.keys() - {*OPTION_NAMES}:
         raise SlmgError(f"there is no option {min(unknown)!r}: choose from {', '.join(OPTION_NAMES)}")
     given = {name: value for each in (defaults, options) for name, value in each.items() if value is not None}
-    request, settings = ({name: given[name] for name in each if name in given} for each in _NAMES)
-    return Request(**request), SearchSettings(**settings)
+    return (
+        Request(**{name: given[name] for name in _REQUEST_NAMES if name in given}),
+        SearchSettings(**{name: given[name] for name in _SEARCH_NAMES if name in given}),
+    )
 
 
-def chosen_options(*settings: Request | SearchSettings) -> dict[str, Any]:
+def chosen_options(request: Request, settings: SearchSettings) -> dict[str, Any]:
     """Those that differ from their defaults, as plain values, for a song to record."""
-    values = {
-        each.name: (getattr(part, each.name), each.default) for part in settings for each in fields(part)
+    chosen = {
+        each.name: value
+        for options in (request, settings)
+        for each in fields(options)
+        if (value := getattr(options, each.name)) != each.default and each.name not in _UNRECORDED
     }
-    values |= {name: (value, None) for name, value in values.pop("stock", ({}, None))[0].items()}
+    chosen |= chosen.pop("stock")
     return {
-        name: value.item() if hasattr(value, "item") else value
-        for name, (value, default) in values.items()
-        if value != default and value not in ({}, []) and name not in _UNRECORDED
+        name: value.item() if hasattr(value, "item") else value  # NumPy's numbers
+        for name, value in chosen.items()
+        if value not in (None, {}, [])
     }

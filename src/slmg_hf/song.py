@@ -10,13 +10,13 @@ from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby, pairwise
 from numbers import Real
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slmg_hf.errors import SlmgError
+from slmg_hf.files import naming, write_file
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     import pretty_midi
 
 SENTIMENTS = ("negative", "positive")
@@ -25,7 +25,7 @@ STYLES = ("pop", "rock", "ballad", "folk", "blues", "jazz", "hymn", "lullaby")
 VOICES = ("soprano", "alto", "tenor", "bass")
 ACCOMPANIMENTS = ("band", "pop", "ballad", "pad", "none")
 TIME_TOLERANCE = 1e-6  # quarter notes; thirds are not exact as floats
-_KINDS = {
+_TYPES = {
     "title": str,
     "key": str,
     "lyrics": str,
@@ -147,12 +147,13 @@ class Song:
     def __post_init__(self) -> None:
         for name in ("notes", "chords", "sections", "meter", "credits"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
-        self._validate()
+        self._check_types()
+        self._check_music()
         if not self.lyrics:
             object.__setattr__(self, "lyrics", "\n".join(" ".join(line) for line in self.words if line))
 
-    def _validate(self) -> None:
-        for name, kind in _KINDS.items():
+    def _check_types(self) -> None:
+        for name, kind in _TYPES.items():
             if not isinstance(getattr(self, name), kind):
                 raise SlmgError(f"{name} cannot be of the type {type(getattr(self, name)).__name__}")
         for name, item in (("notes", Note), ("chords", Chord), ("sections", Section), ("credits", Credit)):
@@ -164,6 +165,8 @@ class Song:
                 raise SlmgError(f"{name} must be {', '.join(others)} or {last}, not {reprlib.repr(value)}")
         if not all(isinstance(text, str) for pair in self.say.items() for text in pair):
             raise SlmgError("say must give a respelling, as text, for each word")
+
+    def _check_music(self) -> None:
         for number, section in enumerate(self.sections):
             if any(
                 link is not None and link not in range(number)
@@ -229,7 +232,11 @@ class Song:
         """
         from slmg_hf import render
 
-        render.write_song(self, path, instrumental, soundfont, chord_sheet, capo)
+        path = Path(path)
+        extension = render.extension_of(path)
+        with naming(path):
+            data = render.to_bytes(self, extension, instrumental, soundfont, chord_sheet, capo)
+        write_file(path, data)
 
     def save_stems(
         self,

@@ -10,7 +10,7 @@ import pytest
 
 from slmg_hf import formats
 from slmg_hf.cli import main
-from slmg_hf.song import Chord, Note, Song
+from slmg_hf.song import Chord, Note, Section, Song
 from slmg_hf.text.sounds import with_sounds
 
 SONG = Song([Note("pa", 60, 0, 1), Note("per", 62, 1, 1), Note("boat", 64, 2, 2, word=1)], title="Paper Boat")
@@ -34,6 +34,19 @@ def test_each_output_is_written_and_the_choice_is_reported(capsys):
     out, err = capsys.readouterr()
     assert out == ""
     assert err.startswith("boat.mid: took the melody from track 1 (Melody), and left out 2 (")
+
+
+def test_a_line_without_words_moves_no_heading(capsys):
+    notes = [Note(text, 60, 4 * at, 1, at, at) for at, text in enumerate(["", "rain", "sun"])]
+    Song(notes, sections=[Section("intro", 0), Section("verse", 1), Section("chorus", 2)]).save("a.json")
+    assert main(["convert", "a.json"]) == 0
+    assert capsys.readouterr().out == "[Intro]\n\n[Verse]\nrain\n\n[Chorus]\nsun\n"
+
+
+def test_a_new_title_leaves_the_old_one_nowhere_in_the_file():
+    replace(SONG, title="For Mary", origin={"title": "For Mary"}).save("a.json")
+    assert main(["convert", "a.json", "--title", "Adrift", "-o", "b.json"]) == 0
+    assert "Mary" not in Path("b.json").read_text()
 
 
 def test_json_is_alone_on_standard_output(capsys):

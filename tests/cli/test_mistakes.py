@@ -78,7 +78,7 @@ AT_ONCE = {  # these need no model, and so no torch
     "train thesis-annotator --set stages=goemotions,": "goemotions or edmonds",
     "evaluate 5.4 --model nothing": "nothing: is not a folder",
     "study --songs nowhere": "nowhere: no such file",
-    "publish --dry-run poem.txt/hub": "poem.txt/hub: not a directory",
+    "publish --dry-run poem.txt/hub": "poem.txt is not a folder",
     "demo --model nothing": "nothing: is not a folder",
 }
 

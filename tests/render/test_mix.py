@@ -14,7 +14,7 @@ from slmg_hf import SlmgError, read_songs
 from slmg_hf.arranging import arrange
 from slmg_hf.render import audio
 from slmg_hf.render.loudness import CELL, limit, loudness, powers
-from slmg_hf.render.mixing import make_room
+from slmg_hf.render.mixing import clear_of_words
 from slmg_hf.render.sound import RATE
 from slmg_hf.song import STYLES, Credit
 
@@ -61,7 +61,7 @@ def test_the_limiter_holds_peaks_between_samples_and_leaves_the_rest():
 )
 def test_the_chords_make_room_for_the_words(role, frequency, change):
     tone = sine(frequency, -20, 2)
-    assert loudness(powers(make_room(tone.copy(), role))) - loudness(powers(tone)) == pytest.approx(
+    assert loudness(powers(clear_of_words(tone.copy(), role))) - loudness(powers(tone)) == pytest.approx(
         change, abs=0.3
     )
 

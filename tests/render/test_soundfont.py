@@ -14,10 +14,10 @@ from slmg_hf import SlmgError, SlmgWarning
 from slmg_hf.arranging import PlayedNote, Track, arrange
 from slmg_hf.render.sampler import play
 from slmg_hf.render.sound import RATE
-from slmg_hf.render.soundfont import Setting, default_path, read_soundfont
+from slmg_hf.render.soundfont import Parameter, default_path, read_soundfont
 
 SINE = (16_000 * np.sin(2 * np.pi * np.arange(4000) / 50)).astype("<i2")  # A4 at 22,000 Hz
-LOOPED = {Setting.LOOP_MODE: 1}
+LOOPED = {Parameter.LOOP_MODE: 1}
 
 
 def chunk(name, body):
@@ -39,10 +39,10 @@ def font_of(*zones, program=0, shared=None, preset=None, compressed=False):
     if compressed:
         soundfile.write(file := io.BytesIO(), SINE, 22_000, format="OGG")
         sound, end, kind = file.getvalue(), len(file.getvalue()), 0x11
-    zones = [*filter(None, [shared]), *({**zone, Setting.SAMPLE: 0} for zone in zones)]
+    zones = [*filter(None, [shared]), *({**zone, Parameter.SAMPLE: 0} for zone in zones)]
     tables = (
         chunk(b"phdr", struct.pack("<20xHHH12x20xHHH12x", program, 0, 0, 0, 0, 1))
-        + zone_tables(b"p", [{**(preset or {}), Setting.INSTRUMENT: 0}])
+        + zone_tables(b"p", [{**(preset or {}), Parameter.INSTRUMENT: 0}])
         + chunk(b"inst", struct.pack("<20xH20xH", 0, len(zones)))
         + zone_tables(b"i", zones)
         + chunk(b"shdr", struct.pack("<20x5IBbHH46x", 0, end, 1000, 3000, 22_000, 69, 0, 0, kind))
@@ -88,9 +88,9 @@ def test_a_sample_without_a_loop_ends(played):
 
 
 def test_keys_and_velocities_choose_zones_and_a_preset_adds_to_them(played):
-    low = {Setting.KEYS: 69 * 256, Setting.VELOCITIES: 127 * 256 + 64}
-    high = {Setting.KEYS: 127 * 256 + 70, Setting.COARSE_TUNE: -12}
-    font = font_of(low, high, shared=LOOPED | {Setting.COARSE_TUNE: 5}, preset={Setting.COARSE_TUNE: 7})
+    low = {Parameter.KEYS: 69 * 256, Parameter.VELOCITIES: 127 * 256 + 64}
+    high = {Parameter.KEYS: 127 * 256 + 70, Parameter.COARSE_TUNE: -12}
+    font = font_of(low, high, shared=LOOPED | {Parameter.COARSE_TUNE: 5}, preset={Parameter.COARSE_TUNE: 7})
     assert frequency(played(font, (69, 0, 1, 100))) == 880
     assert frequency(played(font, (74, 0, 1, 100))) == 440
     assert not played(font, (69, 0, 1, 40)).any()
@@ -102,8 +102,8 @@ def test_velocity_envelope_filter_and_pan_set_the_level(played):
 
     full = level(played(font_of(LOOPED), (69, 0, 1, 127)))
     assert change({}, velocity=64) == pytest.approx(-11.9, abs=0.1)
-    assert change({Setting.VOLUME_ENVELOPE + 4: 200}) == pytest.approx(-19.6, abs=0.5)  # its sustain
-    assert change({Setting.CUTOFF: 4500}) == pytest.approx(-24, abs=0.5)  # two octaves down
+    assert change({Parameter.VOLUME_ENVELOPE + 4: 200}) == pytest.approx(-19.6, abs=0.5)  # its sustain
+    assert change({Parameter.CUTOFF: 4500}) == pytest.approx(-24, abs=0.5)  # two octaves down
     assert change({}, pan=-1) == pytest.approx(3, abs=0.1)
 
 
@@ -117,7 +117,7 @@ def test_a_closed_hi_hat_cuts_off_an_open_one():
 
 def test_a_font_plays_the_parts_that_it_has(slmg, tmp_path):
     song = song_of(accompaniment="pop")
-    font = font_of(LOOPED | {Setting.FINE_TUNE: 50}, program=arrange(song).melody_track.program)
+    font = font_of(LOOPED | {Parameter.FINE_TUNE: 50}, program=arrange(song).melody_track.program)
     (tmp_path / "sharp.sf2").write_bytes(font)
     with pytest.warns(SlmgWarning, match=r"sharp\.sf2: has no instrument for the \w+ part, so the default"):
         song.save(tmp_path / "band.wav", instrumental=True, soundfont=tmp_path / "sharp.sf2")

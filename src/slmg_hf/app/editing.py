@@ -9,8 +9,9 @@ from slmg_hf import editing
 from slmg_hf.app.queues import Event
 from slmg_hf.app.sheets import sheet_of
 from slmg_hf.checks import as_list, check_number
-from slmg_hf.editing.lines import line_texts
 from slmg_hf.errors import SlmgError
+from slmg_hf.music.lines import line_texts
+from slmg_hf.request import SEEDS
 from slmg_hf.song import Song
 from slmg_hf.songwriting import harmonizing
 
@@ -18,7 +19,7 @@ _HARMONY_TRIES = 8
 
 
 def line_numbers(song: Song, numbers: Any) -> list[int]:
-    """They count from 1."""
+    """A visitor's list of lines, checked. They count from 1."""
     listed = as_list("lines", numbers, len(song.lines), Integral)
     for number in listed:
         check_number("a line", number, 1, len(song.lines))
@@ -61,7 +62,7 @@ def retype(
 def harmonize(song: Song) -> Iterator[Event]:
     """The likeliest chords for a tune that has none, and otherwise other chords than its own."""
     for _ in range(_HARMONY_TRIES):
-        [new] = harmonizing.harmonize(song, seed=secrets.randbelow(1_000_000) if song.chords else 0)
+        [new] = harmonizing.harmonize(song, seed=secrets.randbelow(SEEDS) if song.chords else 0)
         if new.chords != song.chords:
             yield {"sheet": sheet_of(new)}
             return

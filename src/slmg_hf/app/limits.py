@@ -8,7 +8,7 @@ from slmg_hf.checks import check_number, check_text
 from slmg_hf.errors import SlmgError
 from slmg_hf.formats import json
 from slmg_hf.render import audio
-from slmg_hf.request import Request, SearchSettings, split_options
+from slmg_hf.request import LOWEST_TEMPERATURE, Request, SearchSettings, split_options
 from slmg_hf.song import Song
 from slmg_hf.text import parse_lyric
 
@@ -42,7 +42,7 @@ def checked_song(song: Song) -> Song:
 
 
 def song_text(song: Song) -> str:
-    """What `read_song` will take back."""
+    """The song as JSON, checked so that `read_song` will take it back."""
     if len(text := json.write(checked_song(song)).decode()) > MAX_SONG_BYTES:
         raise SlmgError(TOO_MANY_WORDS)
     return text
@@ -69,9 +69,9 @@ def check_syllables(words: str) -> None:
 
 
 def search_ranges(usual: SearchSettings) -> dict[str, tuple[float, float]]:
-    """They widen to hold a model's own settings."""
+    """The lowest and highest value of each setting. A range widens to hold the model's `usual` one."""
     beams = {name: (1, max(most, getattr(usual, name))) for name, most in _MOST_BEAMS.items()}
-    return {"strength": (0, 100), "temperature": (0.05, 5), **beams}
+    return {"strength": (0, 100), "temperature": (LOWEST_TEMPERATURE, 5), **beams}
 
 
 def checked_request(options: Mapping[str, Any], usual: SearchSettings) -> Request:

@@ -17,7 +17,7 @@ from slmg_hf.stopping import Stopped, check_stop, stopped_by
 Event = dict[str, Any]  # one thing that a visitor is told, such as {"line": "The rain came down"}
 
 MOST_WAITING = 32
-_PULSE = 0.5  # seconds: so often a visitor hears something, by which both ends know that the other is there
+_HEARTBEAT = 0.5  # seconds between events at most, so that each end can tell when the other has gone
 _UNREAD, _PATIENCE = 32, 60  # work pauses with so many events unread, and is given up after so many seconds
 
 _log = logging.getLogger(__name__)
@@ -25,12 +25,13 @@ _current: ContextVar["_Job | None"] = ContextVar("job", default=None)
 
 
 def sentence(message: str) -> str:
+    """An error's or a warning's message, as the page shows it."""
     message = re.sub(r"^(line \d+): (?=has |must |would )", r"\1 ", message)
     return f"{message[0].upper()}{message[1:].rstrip('.')}."
 
 
 def tell(event: Event) -> None:
-    """From deep inside some work, to the visitor that it is for."""
+    """Send an event to the visitor whose request this thread is working on."""
     if job := _current.get():
         job.tell(event)
 
@@ -54,12 +55,12 @@ class _Job:
 
     def __init__(self, work: Callable[[], Iterable[Event]]) -> None:
         self.work, self.stop, self.events = work, threading.Event(), asyncio.Queue[Event]()
-        self.room, self._loop = threading.Semaphore(_UNREAD), asyncio.get_running_loop()
+        self.unread_slots, self._loop = threading.Semaphore(_UNREAD), asyncio.get_running_loop()
         self.has_started = False
 
     def tell(self, event: Event) -> None:
         deadline = time.monotonic() + _PATIENCE
-        while not self.room.acquire(timeout=_PULSE) and not self.stop.is_set():
+        while not self.unread_slots.acquire(timeout=_HEARTBEAT) and not self.stop.is_set():
             if time.monotonic() > deadline:
                 self.stop.set()
         check_stop()
@@ -111,9 +112,9 @@ class Queue:
         try:
             while not (event.keys() & {"done", "error"} or job.stop.is_set()):
                 try:
-                    async with asyncio.timeout(_PULSE):
+                    async with asyncio.timeout(_HEARTBEAT):
                         event = await job.events.get()
-                    job.room.release()
+                    job.unread_slots.release()
                 except TimeoutError:
                     event = {"place": self._place(job)}
                 yield event

@@ -2,12 +2,12 @@
 
 import base64
 import io
+import math
 import zipfile
 from collections.abc import Iterator, Sequence
 from numbers import Real
 from pathlib import Path
 
-import numpy as np
 import soundfile
 
 from slmg_hf.app import limits
@@ -16,23 +16,19 @@ from slmg_hf.checks import as_list, check_choice, check_number
 from slmg_hf.render import audio, mp3, stems
 from slmg_hf.render.clips import Clip, Clips
 from slmg_hf.render.score import inline
-from slmg_hf.render.sound import RATE
+from slmg_hf.render.sound import RATE, sixteen_bits
 from slmg_hf.song import Song
 
 FILES = ("mp3", "mid", "musicxml", "abc", "json", "pdf", "chords", "cho")
 HEADROOM = 2  # clips and stems have no limiter, so they are sent at half their height
-_AHEAD, _CLIPS_AT_ONCE = 30, 6  # seconds, and so few that one visitor's sound never holds up another's
+_AHEAD = 30  # seconds of sound past the player that are worth sending
+_CLIPS_AT_ONCE = 6  # so few that one visitor's sound never holds up another's
 _MOST_KEYS = 2000
 _PIECE = 2**19  # bytes of a file in one event
 
 
-def _text(data: bytes) -> str:
+def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def _sixteen_bits(sound: np.ndarray) -> np.ndarray:
-    """[samples, 2]"""
-    return np.rint(np.clip(sound.T / HEADROOM, -1, 1) * 32_767).astype(np.int16, order="C")
 
 
 def score(song: Song, width: int) -> Iterator[Event]:
@@ -48,20 +44,20 @@ def sound(song: Song, at: float = 0, have: Sequence[str] = ()) -> Iterator[Event
     yield {"clips": places, "gain": HEADROOM}
 
     def next_heard(clip: Clip) -> float:
-        return next((start for start in clip.starts if start + clip.seconds > at), np.inf)
+        return next((start for start in clip.starts if start + clip.seconds > at), math.inf)
 
     wanted = [clip for clip in clips.all if clip.key not in keys and next_heard(clip) < at + _AHEAD]
     for clip in sorted(wanted, key=next_heard)[:_CLIPS_AT_ONCE]:
-        samples = _sixteen_bits(clips.render(clip))
-        yield {"key": clip.key, "data": _text(mp3.encode([samples.tobytes()], len(samples)))}
+        samples = sixteen_bits(clips.render(clip) / HEADROOM)
+        yield {"key": clip.key, "data": _base64(mp3.encode([samples.tobytes()], len(samples)))}
 
 
 def _pieces(data: bytes) -> Iterator[Event]:
-    return ({"data": _text(data[start : start + _PIECE])} for start in range(0, len(data), _PIECE))
+    return ({"data": _base64(data[start : start + _PIECE])} for start in range(0, len(data), _PIECE))
 
 
 class _Outbox(io.BytesIO):
-    """A file that is sent while it is written. It will not tell its place, so a zip never goes back in it."""
+    """A file that is sent while it is written. Since `tell` fails, `zipfile` never seeks back in it."""
 
     def tell(self) -> int:
         raise io.UnsupportedOperation
@@ -74,7 +70,7 @@ class _Outbox(io.BytesIO):
 
 
 def export(song: Song, kind: str) -> Iterator[Event]:
-    check_choice("the kind of file", kind or "", FILES)
+    check_choice("the kind of file", kind, FILES)
     yield from _pieces(song.to_bytes("pdf", chord_sheet=True) if kind == "chords" else song.to_bytes(kind))
 
 
@@ -84,7 +80,7 @@ def export_stems(song: Song) -> Iterator[Event]:
     with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path, stem in zip(stems.paths(mix, Path()), stems.sounds(mix), strict=True):
             wave = io.BytesIO()
-            soundfile.write(wave, _sixteen_bits(stem), RATE, format="WAV")
+            soundfile.write(wave, sixteen_bits(stem / HEADROOM), RATE, format="WAV")
             archive.writestr(path.name, wave.getvalue())
             yield from _pieces(outbox.emptied())
     yield from _pieces(outbox.emptied())

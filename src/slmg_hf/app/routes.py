@@ -21,7 +21,10 @@ _API = {"compose": "words", "melody": "words", "rewrite": "song", "edit": "song"
 
 
 async def _arguments(request: Request) -> dict[str, Any] | None:
-    """Another site's page cannot send this type without asking first, and is then refused."""
+    """The request's JSON object, or None.
+
+    The content type is checked because a browser lets another site's page send any other type unasked.
+    """
     if request.headers.get("content-type") != "application/json":
         return None
     try:

@@ -6,8 +6,8 @@ from typing import Any
 
 from slmg_hf.app import limits, links
 from slmg_hf.arranging import clock
-from slmg_hf.editing.lines import line_texts, section_lines
 from slmg_hf.files import file_stem
+from slmg_hf.music.lines import headings, line_texts
 from slmg_hf.render import audio
 from slmg_hf.render.singing.singers import voice_of
 from slmg_hf.song import Note, Song
@@ -23,12 +23,11 @@ def _syllables(word: Sequence[Note], seconds: Callable[[float], float]) -> Itera
 
 
 def _lines(song: Song) -> Iterator[dict[str, Any]]:
-    seconds = clock(song)
-    headings = {span.start: each.name for span, each in zip(section_lines(song), song.sections, strict=True)}
+    seconds, names = clock(song), headings(song)
     for at, (notes, text) in enumerate(zip(song.lines, line_texts(song), strict=True)):
         words = (list(_syllables(list(word), seconds)) for _, word in groupby(notes, lambda note: note.word))
         yield {
-            "heading": headings.get(at, ""),
+            "heading": names.get(at, ""),
             "text": text,
             "words": [word for word in words if word],
             "start": round(seconds(notes[0].start), 3),

@@ -17,7 +17,7 @@ from slmg_hf.songwriting.pipeline import SongPipeline
 
 Task = Callable[..., Iterator[Event]]
 
-# Apart, so that an edit waits for no song, a tune for no lyricist, and no sound for a download.
+# Each kind of work has a queue of its own, with so many workers, so that quick work never waits for slow.
 _AT_ONCE = {"lyricist": 1, "composer": 2, "edits": 4, "uploads": 2, "sound": 2, "files": 2, "stems": 1}
 _WITH_MODELS: dict[str, Task] = {
     "compose": writing.compose,

@@ -12,7 +12,6 @@ from slmg_hf.app.queues import Event, sentence, tell
 from slmg_hf.app.sheets import sheet_of
 from slmg_hf.checks import check_number
 from slmg_hf.composing.analysis import notes_by_syllable
-from slmg_hf.editing.returns import Returns
 from slmg_hf.editing.revising import Choice
 from slmg_hf.errors import SlmgError
 from slmg_hf.models.features import heard_features
@@ -70,11 +69,6 @@ def melody(write: SongPipeline, /, words: str = "", **options: Any) -> Iterator[
     yield from _takes(write, partial(write.melody, sheet), options)
 
 
-def _is_held_by_returns(song: Song, lines: Sequence[int], part: str, kept: Sequence[int]) -> bool:
-    choice = Choice(frozenset(line - 1 for line in lines), frozenset(line - 1 for line in kept))
-    return not (choice.tunes if part == "tune" else choice.words)(Returns(song))
-
-
 def rewrite(
     write: SongPipeline,
     /,
@@ -93,7 +87,8 @@ def rewrite(
     if part == "words" and len(chosen) == len(everything) and (options.get("about") or not song.lyrics):
         yield from _takes(write, partial(write.lyrics, song), options)  # a new lyric, with a title of its own
         return
-    if not only_here and _is_held_by_returns(song, chosen, part, kept):
+    choice = Choice(frozenset(line - 1 for line in chosen), frozenset(line - 1 for line in kept))
+    if not only_here and choice.is_all_kept(song, part):
         only_here = True
         yield {"notice": "This comes again in a locked line, which stays as it was."}
     yield from _takes(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from random import Random
 
-from slmg_hf.arranging import kit, lead
+from slmg_hf.arranging import gm, kit, lead
 from slmg_hf.arranging.arrangement import Arrangement, PlayedNote, Track
 from slmg_hf.arranging.bands import Band, Player, band_of
 from slmg_hf.arranging.chart import Chart, velocity
@@ -12,12 +12,11 @@ from slmg_hf.arranging.drums import with_fills
 from slmg_hf.arranging.framing import chart_of, delayed, lead_in
 from slmg_hf.arranging.listening import out_of_the_way, under_chords, with_a_break
 from slmg_hf.arranging.second_voice import second_voice
-from slmg_hf.arranging.swing import swing_of, swings, swung
+from slmg_hf.arranging.swing import sung_times, swings, swung
 from slmg_hf.errors import SlmgError
 from slmg_hf.song import Song
 
 MAX_BAND_LENGTH = 12_000  # quarter notes, or bars if they are shorter
-_VOICE_OOHS = 53  # General MIDI
 _SUNG = 1.25  # the melody's accent
 _LEAD_PAN = -0.15
 _BREAK_CHANCE = 0.6
@@ -53,7 +52,7 @@ def arrange(song: Song) -> Arrangement:
     return Arrangement(
         melody,
         harmony=_harmony(melody, chart) if band.has_second_voice else None,
-        melody_track=Track("Melody", "melody", _VOICE_OOHS, tuple(sung)),
+        melody_track=Track("Melody", "melody", gm.VOICE_OOHS, tuple(sung)),
         band=tuple(track for track in _tracks(band, chart, song.band_seed) if track.notes),
         passages=tuple(chart.passages),
         lead_in=delay,
@@ -64,14 +63,14 @@ def arrange(song: Song) -> Arrangement:
 def clock(song: Song) -> Callable[[float], float]:
     """From a time in the song to the second at which its recording and its MIDI file reach it."""
     delay = lead_in(song) if band_of(song).frame else 0
-    sung = swing_of(note.start for note in song.notes) if swings(song) else float
+    sung = sung_times(song)
     return lambda time: (sung(time) + delay) * 60 / song.tempo
 
 
 def _as_sung(song: Song) -> Song:
     if not swings(song):
         return song
-    sung = swing_of(note.start for note in song.notes)
+    sung = sung_times(song)
     notes = [
         replace(note, start=sung(note.start), duration=sung(note.end) - sung(note.start))
         for note in song.notes
@@ -112,7 +111,7 @@ def _break(chart: Chart, rng: Random) -> tuple[float, float] | None:
 
 
 def _part(player: Player, chart: Chart, seed: int) -> list[PlayedNote]:
-    """Whoever plays the last passage holds the last chord."""
+    """A player's notes. All who have played hold the last chord, but a drummer who has stopped stays out."""
     notes, way = [], None
     for passage in chart.passages:
         name, way = player.way_in(passage)
@@ -125,13 +124,14 @@ def _part(player: Player, chart: Chart, seed: int) -> list[PlayedNote]:
 
 
 def _performed(notes: Iterable[PlayedNote], chart: Chart, band: Band, rng: Random) -> tuple[PlayedNote, ...]:
-    """Swung, shaded, and with each note let go before its pitch is struck again."""
-    move = swung if chart.swings else float
+    """As a person plays them: swung, uneven in strength, and let go before they are struck again."""
     played: list[PlayedNote] = []
     again: dict[int, float] = {}  # when each pitch is next struck
     for note in sorted(notes, key=lambda note: (note.start, note.duration), reverse=True):
-        start = move(max(0, note.start))
-        end = min(move(note.end), again.get(note.pitch, chart.passages[-1].end))
+        start, end = max(0.0, note.start), note.end
+        if chart.swings:
+            start, end = swung(start), swung(end)
+        end = min(end, again.get(note.pitch, chart.passages[-1].end))
         if end - start >= _SHORTEST and note.pitch in range(128):
             strength = band.touch * (note.velocity + chart.swell_at(note.start)) + rng.gauss(0, _UNEVENNESS)
             played.append(PlayedNote(note.pitch, start, end - start, min(127, max(1, round(strength)))))

@@ -1,10 +1,10 @@
-"""Who plays in each style, and in what way as the song's energy grows. Programs are General MIDI's."""
+"""Who plays in each style, and in what way as the song's energy grows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from slmg_hf.arranging import bass, guitar, kit, patterns
+from slmg_hf.arranging import bass, gm, guitar, kit, patterns
 from slmg_hf.arranging.arrangement import Passage, Role
 from slmg_hf.arranging.bass import Roots
 from slmg_hf.arranging.chart import Way
@@ -30,7 +30,7 @@ class Player:
     last_chord: Way
 
     def way_in(self, passage: Passage) -> tuple[str, Way | None]:
-        """With a name for it, so that a way that comes back is played with the same pattern."""
+        """A name, and how the passage is played. The name seeds it, so a way returns with its pattern."""
         if passage.kind == "bridge":
             return "bridge", self.bridge
         level = max((energy for energy in self.ways if energy <= passage.energy), default=-1)
@@ -73,6 +73,8 @@ _POWER_CHORDS = Comping(patterns.POWER_CHORDS, guitar.power_chord, _STRUM / 2)
 _ONE_POWER_CHORD = Holding(guitar.power_chord, 3, roll=_STRUM)
 _BOOGIE = Comping(patterns.BOOGIE, guitar.boogie, _STRUM / 2)
 _FOUR_TO_THE_BAR = Comping(patterns.FOUR_TO_THE_BAR, guitar.shell, _STRUM / 2)
+_ONE_SHELL = Holding(guitar.shell, 3, roll=_STRUM)
+_BANJO_ROLL = Comping(patterns.ROLL, close)
 
 _PAD = Holding(close, 3, ties=True)
 _HIGH_PAD = Holding(close, 3, is_high=True, ties=True)
@@ -85,7 +87,7 @@ _DRIVING = Roots(bass.on_pulses, approaches=0.5)
 _ROOT_AND_FIFTH = Roots(bass.on_strong_beats, approaches=0.4, alternates=True)
 _PEDAL = Roots(bass.on_changes)
 
-_POP, _ROCK, _SOFT = ("pop", "soul", "rock"), ("rock", "punk"), ("pop", "rock", "country")
+_POP, _ROCK, _SOFT = ("pop", "soul", "rock"), ("rock", "punk"), ("pop", "rock", "country")  # grooves' genres
 
 
 def _drums(program: int, ways: Mapping[float, Way], bridge: Way) -> Player:
@@ -97,7 +99,7 @@ def _bass(program: int, ways: Mapping[float, Way], bridge: Way = _LONG_ROOTS) ->
 
 
 def _piano(ways: Mapping[float, Way], bridge: Way | None, pan: float = -0.3) -> Player:
-    return Player("Piano", "chords", 0, pan, ways, bridge, _ROLLED)
+    return Player("Piano", "chords", gm.PIANO, pan, ways, bridge, _ROLLED)
 
 
 def _guitar(program: int, ways: Mapping[float, Way], bridge: Way | None, pan: float = 0.45) -> Player:
@@ -108,11 +110,27 @@ def _pad(name: str, program: int, ways: Mapping[float, Way], bridge: Way | None 
     return Player(name, "pad", program, 0.2, ways, bridge, _PAD)
 
 
+_RHYTHM_GUITAR = Player(
+    "Rhythm guitar",
+    "chords",
+    gm.OVERDRIVEN_GUITAR,
+    -0.5,
+    {_STEADY: _CHUGGING, _FULL: _POWER_CHORDS},
+    None,
+    _ONE_POWER_CHORD,
+)
+_JAZZ_GUITAR = Player(
+    "Guitar", "chords", gm.JAZZ_GUITAR, 0.45, {_BUILDING: _FOUR_TO_THE_BAR}, None, _ONE_SHELL
+)
+_BANJO = Player("Banjo", "chords", gm.BANJO, 0.5, {_FULL: _BANJO_ROLL}, None, Holding(close, 3, roll=_STRUM))
+_CHURCH_ORGAN = Player("Organ", "chords", gm.CHURCH_ORGAN, 0.15, {_START: _FOUR_PARTS}, None, _FOUR_PARTS)
+_HARP = Player("Harp", "chords", gm.HARP, -0.25, {_START: _GENTLE, _BUILDING: _FLOWING}, _ROLLED, _ROLLED)
+
 BANDS = {
     "pop": Band(
         (
             _drums(
-                0,
+                kit.STANDARD,
                 {
                     _SOON: Groove(_POP, snare=None, cymbal=kit.CLOSED_HAT, is_plain=True),
                     _STEADY: Groove(_POP, cymbal=kit.CLOSED_HAT),
@@ -120,20 +138,24 @@ BANDS = {
                 },
                 Groove(_POP, cymbal=kit.RIDE, is_half_time=True),
             ),
-            _bass(33, {_SOON: _LONG_ROOTS, _STEADY: _WITH_THE_KICK}),
+            _bass(gm.FINGERED_BASS, {_SOON: _LONG_ROOTS, _STEADY: _WITH_THE_KICK}),
             _piano({_START: _FEW_CHORDS, _BUILDING: _PULSING}, _FLOWING),
-            _guitar(25, {_STEADY: _RINGING, _FULL: _STRUMMING}, None),
-            _pad("Strings", 48, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}),
+            _guitar(gm.STEEL_GUITAR, {_STEADY: _RINGING, _FULL: _STRUMMING}, None),
+            _pad("Strings", gm.STRINGS, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}),
         ),
         Frame(0.5),
-        (Lead("Electric piano", 4, 76), Lead("Lead guitar", 27, 72), Lead("Vibraphone", 11, 76)),
+        (
+            Lead("Electric piano", gm.ELECTRIC_PIANO, 76),
+            Lead("Lead guitar", gm.CLEAN_GUITAR, 72),
+            Lead("Vibraphone", gm.VIBRAPHONE, 76),
+        ),
         has_second_voice=True,
         has_breaks=True,
     ),
     "rock": Band(
         (
             _drums(
-                16,
+                kit.POWER,
                 {
                     _START: Groove(_ROCK, snare=kit.SIDE_STICK, cymbal=kit.CLOSED_HAT),
                     _STEADY: Groove(_ROCK, cymbal=kit.CLOSED_HAT),
@@ -142,76 +164,63 @@ BANDS = {
                 },
                 Groove(_ROCK, cymbal=kit.FLOOR_TOM, is_half_time=True),
             ),
-            _bass(34, {_START: _WITH_THE_KICK, _FULL: _DRIVING}),
-            _guitar(27, {_START: _CHUGGING, _STEADY: _RINGING, _FULL: _STRUMMING}, _RINGING),
-            Player(
-                "Rhythm guitar",
-                "chords",
-                29,
-                -0.5,
-                {_STEADY: _CHUGGING, _FULL: _POWER_CHORDS},
-                None,
-                _ONE_POWER_CHORD,
-            ),
-            _pad("Organ", 18, {_FULL: _HIGH_PAD}),
+            _bass(gm.PICKED_BASS, {_START: _WITH_THE_KICK, _FULL: _DRIVING}),
+            _guitar(gm.CLEAN_GUITAR, {_START: _CHUGGING, _STEADY: _RINGING, _FULL: _STRUMMING}, _RINGING),
+            _RHYTHM_GUITAR,
+            _pad("Organ", gm.ROCK_ORGAN, {_FULL: _HIGH_PAD}),
         ),
         Frame(0.78),
-        (Lead("Lead guitar", 29, 71), Lead("Lead guitar", 30, 71)),
+        (Lead("Lead guitar", gm.OVERDRIVEN_GUITAR, 71), Lead("Lead guitar", gm.DISTORTED_GUITAR, 71)),
         has_second_voice=True,
         has_breaks=True,
     ),
     "ballad": Band(
         (
             _drums(
-                0,
+                kit.STANDARD,
                 {
                     _STEADY: Groove(_SOFT, snare=kit.SIDE_STICK, cymbal=kit.CLOSED_HAT),
                     _FULL: Groove(_SOFT, cymbal=kit.RIDE),
                 },
                 Percussion(kit.SHAKER),
             ),
-            _bass(33, {_SOON: _LONG_ROOTS, _STEADY: _WITH_THE_KICK}),
+            _bass(gm.FINGERED_BASS, {_SOON: _LONG_ROOTS, _STEADY: _WITH_THE_KICK}),
             _piano({_START: _GENTLE, _STEADY: _FLOWING, _FULL: _PULSING}, _FEW_CHORDS, pan=-0.15),
-            _guitar(24, {_FULL: _RINGING}, None),
-            _pad("Strings", 49, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}, _FOUR_PARTS),
+            _guitar(gm.NYLON_GUITAR, {_FULL: _RINGING}, None),
+            _pad("Strings", gm.SLOW_STRINGS, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}, _FOUR_PARTS),
         ),
         Frame(0.25, last_energy=0.35),
-        (Lead("Lead piano", 0, 77), Lead("Oboe", 68, 73), Lead("Flute", 73, 77)),
+        (Lead("Lead piano", gm.PIANO, 77), Lead("Oboe", gm.OBOE, 73), Lead("Flute", gm.FLUTE, 77)),
         has_second_voice=True,
     ),
     "folk": Band(
         (
             _drums(
-                40,
+                kit.BRUSHES,
                 {
                     _STEADY: Percussion(kit.SHAKER),
                     _FULL: Groove(_SOFT, cymbal=kit.CLOSED_HAT, percussion=kit.TAMBOURINE, is_plain=True),
                 },
                 Percussion(kit.SHAKER),
             ),
-            _bass(32, {_SOON: _LONG_ROOTS, _STEADY: _ROOT_AND_FIFTH}),
+            _bass(gm.UPRIGHT_BASS, {_SOON: _LONG_ROOTS, _STEADY: _ROOT_AND_FIFTH}),
             _guitar(
-                25, {_START: _PICKING, _STEADY: _BASS_AND_STRUM, _FULL: _STRUMMING}, _ONE_STRUM, pan=-0.25
+                gm.STEEL_GUITAR,
+                {_START: _PICKING, _STEADY: _BASS_AND_STRUM, _FULL: _STRUMMING},
+                _ONE_STRUM,
+                pan=-0.25,
             ),
-            Player(
-                "Banjo",
-                "chords",
-                105,
-                0.5,
-                {_FULL: Comping(patterns.ROLL, close)},
-                None,
-                Holding(close, 3, roll=_STRUM),
-            ),
-            _pad("Accordion", 21, {_BUILDING: _PAD}),
+            _BANJO,
+            _pad("Accordion", gm.ACCORDION, {_BUILDING: _PAD}),
         ),
         Frame(0.3),
-        (Lead("Fiddle", 40, 74), Lead("Harmonica", 22, 72), Lead("Flute", 73, 77)),
+        (Lead("Fiddle", gm.VIOLIN, 74), Lead("Harmonica", gm.HARMONICA, 72), Lead("Flute", gm.FLUTE, 77)),
         has_second_voice=True,
     ),
     "blues": Band(
         (
             _drums(
-                0,
+                kit.STANDARD,
                 {
                     _START: Groove(_ROCK, snare=kit.SIDE_STICK, cymbal=kit.CLOSED_HAT, is_plain=True),
                     _STEADY: Groove(_ROCK, cymbal=kit.CLOSED_HAT),
@@ -219,19 +228,19 @@ BANDS = {
                 },
                 Groove(_ROCK, snare=kit.SIDE_STICK, cymbal=kit.RIDE, is_half_time=True),
             ),
-            _bass(33, {_START: _ROOT_AND_FIFTH, _STEADY: bass.walking}),
-            _guitar(27, {_START: _BOOGIE}, _ONE_STRUM),
+            _bass(gm.FINGERED_BASS, {_START: _ROOT_AND_FIFTH, _STEADY: bass.walking}),
+            _guitar(gm.CLEAN_GUITAR, {_START: _BOOGIE}, _ONE_STRUM),
             _piano({_STEADY: _JAZZ_COMPING, _FULL: _BLUES_PIANO}, None, pan=-0.4),
-            _pad("Organ", 16, {_FULL: _HIGH_PAD}),
+            _pad("Organ", gm.DRAWBAR_ORGAN, {_FULL: _HIGH_PAD}),
         ),
         Frame(0.5),
-        (Lead("Harmonica", 22, 72), Lead("Lead guitar", 29, 70)),
+        (Lead("Harmonica", gm.HARMONICA, 72), Lead("Lead guitar", gm.OVERDRIVEN_GUITAR, 70)),
         has_breaks=True,
     ),
     "jazz": Band(
         (
             _drums(
-                32,
+                kit.JAZZ,
                 {
                     _START: Groove(("jazz",), snare=None, cymbal=kit.CLOSED_HAT),
                     _STEADY: Groove(("jazz",), snare=None, cymbal=kit.RIDE),
@@ -239,41 +248,37 @@ BANDS = {
                 },
                 Groove(("jazz",), snare=None, cymbal=kit.CLOSED_HAT),
             ),
-            _bass(32, {_START: _ROOT_AND_FIFTH, _STEADY: bass.walking}, _ROOT_AND_FIFTH),
+            _bass(gm.UPRIGHT_BASS, {_START: _ROOT_AND_FIFTH, _STEADY: bass.walking}, _ROOT_AND_FIFTH),
             _piano({_START: _JAZZ_COMPING}, _ROLLED),
-            Player(
-                "Guitar",
-                "chords",
-                26,
-                0.45,
-                {_BUILDING: _FOUR_TO_THE_BAR},
-                None,
-                Holding(guitar.shell, 3, roll=_STRUM),
-            ),
-            _pad("Horns", 60, {_FULL: _PAD}, None),
+            _JAZZ_GUITAR,
+            _pad("Horns", gm.FRENCH_HORN, {_FULL: _PAD}, None),
         ),
         Frame(0.45),
-        (Lead("Saxophone", 66, 64), Lead("Muted trumpet", 59, 71), Lead("Vibraphone", 11, 74)),
+        (
+            Lead("Saxophone", gm.TENOR_SAX, 64),
+            Lead("Muted trumpet", gm.MUTED_TRUMPET, 71),
+            Lead("Vibraphone", gm.VIBRAPHONE, 74),
+        ),
     ),
     "hymn": Band(
         (
-            _bass(43, {_START: _PEDAL}, _PEDAL),
-            Player("Organ", "chords", 19, 0.15, {_START: _FOUR_PARTS}, None, _FOUR_PARTS),
+            _bass(gm.BOWED_BASS, {_START: _PEDAL}, _PEDAL),
+            _CHURCH_ORGAN,
             _piano({_STEADY: _CHORALE}, _GENTLE),
-            _pad("Strings", 48, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}),
+            _pad("Strings", gm.STRINGS, {_BUILDING: _COUNTER_LINE, _FULL: _HIGH_PAD}),
         ),
         Frame(0.35, amen=True),
-        (Lead("Flute", 73, 76), Lead("Oboe", 68, 72), Lead("Horn", 60, 64)),
+        (Lead("Flute", gm.FLUTE, 76), Lead("Oboe", gm.OBOE, 72), Lead("Horn", gm.FRENCH_HORN, 64)),
         has_second_voice=True,
     ),
     "lullaby": Band(
         (
-            _bass(32, {_STEADY: Roots(bass.on_bars)}, _PEDAL),
-            Player("Harp", "chords", 46, -0.25, {_START: _GENTLE, _BUILDING: _FLOWING}, _ROLLED, _ROLLED),
-            _pad("Strings", 49, {_STEADY: _COUNTER_LINE, _FULL: _PAD}),
+            _bass(gm.UPRIGHT_BASS, {_STEADY: Roots(bass.on_bars)}, _PEDAL),
+            _HARP,
+            _pad("Strings", gm.SLOW_STRINGS, {_STEADY: _COUNTER_LINE, _FULL: _PAD}),
         ),
         Frame(0.2, last_energy=0.4),
-        (Lead("Music box", 10, 81), Lead("Celesta", 8, 79)),
+        (Lead("Music box", gm.MUSIC_BOX, 81), Lead("Celesta", gm.CELESTA, 79)),
         touch=0.8,
     ),
 }
@@ -286,9 +291,9 @@ def _duo(program: int, chords: Way, last_chord: Way, bass_program: int, bass_lin
 
 
 _DUOS = {
-    "pop": _duo(0, _PULSING, _ROLLED, 33, Roots(bass.on_strong_beats, approaches=0.5)),
-    "ballad": _duo(0, _FLOWING, _ROLLED, 32, _LONG_ROOTS),
-    "pad": _duo(48, _FOUR_PARTS, _FOUR_PARTS, 32, Roots(bass.on_bars)),
+    "pop": _duo(gm.PIANO, _PULSING, _ROLLED, gm.FINGERED_BASS, Roots(bass.on_strong_beats, approaches=0.5)),
+    "ballad": _duo(gm.PIANO, _FLOWING, _ROLLED, gm.UPRIGHT_BASS, _LONG_ROOTS),
+    "pad": _duo(gm.STRINGS, _FOUR_PARTS, _FOUR_PARTS, gm.UPRIGHT_BASS, Roots(bass.on_bars)),
 }
 
 

@@ -9,18 +9,16 @@ from slmg_hf.arranging.arrangement import Passage, PlayedNote
 from slmg_hf.arranging.chart import Change, Chart, nearest, next_pitch, velocity
 from slmg_hf.arranging.voicings import fifth_over
 
-_LOWEST, _HOME, _HIGHEST = (
-    28,
-    37,
-    52,
-)  # the open E string, where a line returns, and the top of a walk
+_LOWEST = 28  # the open E string
+_HOME = 37  # the pitch to which a bass line keeps returning
+_HIGHEST = 52  # of a walking line
 _LEGATO = 0.92  # of the time until the next note
 _ON_A_CHANGE, _PASSING = 1.1, 0.92  # accents
 _TOGETHER = 0.15  # beats: a kick so near a change of chord is the change's own
 _CHROMATIC = 0.5  # how often a walk comes to a chord by a semitone
 _BY_STEP = 0.6  # how often it takes a scale's step on a weak beat
 
-Rhythm = Callable[[Chart, Change], list[float]]
+Rhythm = Callable[[Chart, Change], list[float]]  # when the bass plays under a chord, besides on its start
 
 
 def on_changes(chart: Chart, change: Change) -> list[float]:
@@ -62,7 +60,10 @@ def _root(chart: Chart, time: float, before: int) -> int | None:
 
 
 def _approach(chart: Chart, time: float, pitch: int, goal: int) -> int:
-    """The scale's step beside the goal on the side that the line comes from, or if it is there, the other."""
+    """A passing note, one step of the scale from `goal`.
+
+    It lies on the side that the line comes from. If the line is on that note already, it lies on the other.
+    """
     side = 1 if pitch > goal or goal <= _LOWEST + 1 else -1
     step = next_pitch(chart.scale_at(time), goal, side)
     return next_pitch(chart.scale_at(time), goal, -side) if step == pitch and goal > _LOWEST + 2 else step
@@ -80,6 +81,8 @@ def _played(line: dict[float, int], change: Change, energy: float) -> list[Playe
 
 @dataclass(frozen=True)
 class Roots:
+    """A bass line on the root of each chord."""
+
     rhythm: Rhythm
     approaches: float = 0  # how often a passing note leads to the next chord
     alternates: bool = False  # between the root and the fifth
@@ -97,7 +100,7 @@ class Roots:
                 time: fifth if self.alternates and at % 2 else root
                 for at, time in enumerate([change.start, *later])
             }
-            goal = _root(chart, change.end, root)
+            goal = _root(chart, change.end, root)  # the next chord's root, to which a passing note may lead
             time = change.end - (metre.beat if self.alternates and not metre.is_compound else metre.pulse)
             is_free = time - change.start >= metre.beat and not metre.is_strong(time)
             if goal and (goal - root) % 12 and is_free and rng.random() < self.approaches:

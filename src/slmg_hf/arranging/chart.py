@@ -17,7 +17,7 @@ _SOFTEST, _LOUDEST = 66, 90  # the velocity of an ordinary note, at no energy an
 _SWELL = 0.6  # how much of a rise in energy the bar before it takes up
 _LOWEST_HIGH_VOICE = 60  # chords fit under a melody that lies here, and go over a lower one
 _CLEARANCE = 6  # semitones from the melody to the middle of a chord
-_OVER_A_LOW_VOICE, _HIGHEST_CHORDS = 65, 62
+_OVER_A_LOW_VOICE, _HIGHEST_CHORDS = 65, 62  # the middle of the chords over a melody, and at most under one
 _HIGH_REGISTER = range(72, 83)
 
 
@@ -94,7 +94,7 @@ class Chart:
         return [note.pitch for note in self.sung[first:after] or self.sung]
 
 
-Way = Callable[[Chart, Passage, Random], list[PlayedNote]]  # in which a player plays a passage
+Way = Callable[[Chart, Passage, Random], list[PlayedNote]]  # a way of playing a passage, such as strumming
 
 
 def rubs(pitch: int, other: int) -> bool:

@@ -64,7 +64,7 @@ class Comping:
 
 
 def _with_the_third(hits: list[Hit], pattern: Pattern, pitches: Pitches, change: Change) -> list[Hit]:
-    """A chord may be over before its pattern reaches the note that names it, or strikes at all."""
+    """Add a short chord's third if its pattern does not reach it, and every voice if nothing is struck."""
     third = telling_tones(change.chord)[0]
     if any(pitches[hit.voice] % 12 == third for hit in hits):
         return hits

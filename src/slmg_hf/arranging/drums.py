@@ -54,7 +54,7 @@ def _strokes(bar: _Bar, beat: int, chart: Chart) -> Iterator[_Stroke]:
     for time, drum, strength in bar:
         step = round(time * steps) - beat * steps
         if 0 <= step < steps and not (is_rushed and step % 2):
-            part = evened(time - beat) if chart.swings else time - beat  # the whole band is swung in the end
+            part = evened(time - beat) if chart.swings else time - beat  # it is swung again with the band
             yield part * chart.metre.beat, int(drum), strength
 
 

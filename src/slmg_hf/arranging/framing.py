@@ -18,8 +18,10 @@ from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import Key
 from slmg_hf.song import Chord, Note, Song
 
-_INTRO_BARS, _LONGEST_INTRO = (8, 4, 2), 11  # seconds
-_MOST_TAG_BARS = 3  # before that of its last note
+_INTRO_BARS = (8, 4, 2)  # an intro takes the most of these that fit
+_LONGEST_INTRO = 11  # seconds
+# A tag is the last line, played over again to end the song.
+_MOST_TAG_BARS = 3  # before the bar of its last note
 _SHORTEST_WITH_TAG = 8  # bars
 _LAST_CHORD_SECONDS = 2  # at least
 _FEWEST_QUOTED = 3  # notes of a line: fewer sound like a mistake
@@ -38,7 +40,7 @@ class Frame:
 
 class _Bars(NamedTuple):
     chords: _Chords
-    quoted: list[Note]
+    quoted: list[Note]  # for the lead instrument
 
 
 def _first_downbeat(song: Song, metre: Metre) -> float:
@@ -51,7 +53,7 @@ def lead_in(song: Song) -> float:
     first, bar = _first_downbeat(song, metre), metre.bar
     chords = _parsed(song.chords)
     if any(chord.root and start <= first - min(_INTRO_BARS) * bar for start, chord in chords):
-        return 0  # its own chords make one
+        return 0  # the song has an intro of its own
     longest = min(_LONGEST_INTRO * song.tempo / 60, (song.notes[-1].end - first) / 2 + bar)
     bars = next((bars for bars in _INTRO_BARS if bars * bar <= longest), min(_INTRO_BARS))
     return max(bars * bar - first, -metre.bar_before(max(0, chords[0][0])))
@@ -102,7 +104,10 @@ def _turnaround(chords: _Chords, goal: ChordSymbol) -> ChordSymbol:
 
 
 def _intro(song: Song, chords: _Chords, passages: Sequence[Passage], metre: Metre) -> _Bars:
-    """The first bars of the chorus, or of the song. They give way to the song's own pickup and its chord."""
+    """The first bars of the chorus, or else of the song, cut short where the singer's pickup comes in.
+
+    If they would end on the chord that the song begins with, a turnaround leads there instead.
+    """
     if chords[0][0] == 0:
         return _Bars([], [])  # the song has its own
     if not passages or passages[0].start == 0:
@@ -121,7 +126,7 @@ def _intro(song: Song, chords: _Chords, passages: Sequence[Passage], metre: Metr
 
 
 def _amen(song: Song, last: ChordSymbol, start: float, bar: float) -> _Bars:
-    """The chord on the fourth and the last chord, under the note that they share."""
+    """A plagal cadence: the subdominant and then the last chord, under the note that they share."""
     fourth = ChordSymbol(last.root, "m" if 3 in last.intervals else "").transposed(-1)
     pitch = nearest(last.pitch_classes[:1], song.notes[-1].pitch)
     return _Bars(
@@ -155,8 +160,8 @@ def _changes(chords: _Chords, length: float) -> list[Change]:
     return [Change(chord, start, end) for (start, chord), end in zip(chords, ends, strict=True)]
 
 
-def _framed(sung: list[Passage], frame: Frame | None, ending: float, length: float) -> list[Passage]:
-    """With the bars before the singer's, and those after."""
+def _all_passages(sung: list[Passage], frame: Frame | None, ending: float, length: float) -> list[Passage]:
+    """The sung passages, between the intro and the ending."""
     opening = frame.energy if frame else sung[0].energy if sung else 0
     closing = (frame and frame.last_energy) or (sung[-1].energy if sung else opening)
     intro = Passage("intro", 0, sung[0].start if sung else ending, opening)
@@ -190,6 +195,6 @@ def chart_of(song: Song, frame: Frame | None) -> Chart:
         changes=_changes(intro.chords + chords + tag.chords, length),
         sung=song.notes,
         quoted=intro.quoted + tag.quoted,
-        passages=_framed(sung, frame, ending, length),
+        passages=_all_passages(sung, frame, ending, length),
         last_chord=last_chord,
     )

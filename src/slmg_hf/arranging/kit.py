@@ -1,4 +1,6 @@
-"""The drums, by their keys in General MIDI."""
+"""The drum kits by their programs, and the drums by their keys, in General MIDI and its extension GS."""
+
+STANDARD, POWER, JAZZ, BRUSHES = 0, 16, 32, 40
 
 KICK, SIDE_STICK, SNARE = 36, 37, 38
 CLOSED_HAT, PEDAL_HAT, OPEN_HAT = 42, 44, 46

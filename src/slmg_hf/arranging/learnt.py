@@ -21,6 +21,6 @@ def learnt(kind: str) -> list[Learnt]:
 
 
 def choose(options: Sequence[Learnt], weights: Sequence[float], tempo: float, rng: Random) -> Learnt:
-    """One that was played at about this many beats a minute."""
+    """One at random, by `weights`, and likelier the nearer it was played to `tempo` beats a minute."""
     distances = [math.log(each["tempo"] / tempo) / _TEMPO_TOLERANCE for each in options]
     return rng.choices(options, [w / (1 + d**4) for w, d in zip(weights, distances, strict=True)])[0]

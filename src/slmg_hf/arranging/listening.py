@@ -19,6 +19,7 @@ def _held_notes(chart: Chart) -> list[Note]:
 
 
 def _giving_way(note: PlayedNote, held: Sequence[Note], chart: Chart) -> Iterator[PlayedNote]:
+    """The note as it is, cut short, moved, or not at all."""
     first = bisect_right(held, note.start + _BRUSH, key=lambda each: each.end)
     over = held[
         first : bisect_left(held, max(note.start + _EARLY, note.end - _BRUSH), key=lambda each: each.start)
@@ -59,4 +60,5 @@ def with_a_break(notes: Sequence[PlayedNote], start: float, end: float) -> list[
 
 
 def under_chords(notes: Sequence[PlayedNote], chart: Chart) -> list[PlayedNote]:
+    """Without those that fall where the chart says "N.C."."""
     return [note for note in notes if chart.chord_at(note.start + _EARLY).root]

@@ -4,10 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from slmg_hf.music.rhythm import beat_strength, to_ticks
+from slmg_hf.music.rhythm import MID_BAR, beat_strength, to_ticks
 from slmg_hf.song import TIME_TOLERANCE, bar_length
-
-_STRONG = 3  # `beat_strength` of a bar's middle beat
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Metre:
         return self.beat / (3 if self.is_compound else 2)
 
     def is_strong(self, time: float) -> bool:
-        return beat_strength(to_ticks(time), self.signature) >= _STRONG
+        return beat_strength(to_ticks(time), self.signature) >= MID_BAR
 
     def bar_before(self, time: float) -> float:
         """The bar line at `time`, or the last before it."""
@@ -64,8 +62,9 @@ class Metre:
         return [time for time in times if start <= time < end]
 
     def rounds(self, beats: int, start: float, end: float) -> Iterator[tuple[float, float, float]]:
-        """Each round of a figure that is so many beats long: where it is counted from, begins and ends.
+        """Each time that a pattern of so many beats is played between `start` and `end`.
 
+        It is given as the time of the pattern's first beat, and the start and end of the part that is heard.
         Short bars share a round, as two of 2/4 do one of four beats. Otherwise each bar begins a new one.
         """
         length = beats * self.beat

@@ -34,6 +34,7 @@ class Pattern(NamedTuple):
 
 
 def _written(text: str, beats: int, is_short: bool) -> Pattern:
+    """Read the notation that is described at the top of this file."""
     words = text.split()
     step, hits = beats / len(words), []
     for at, word in enumerate(words):
@@ -45,6 +46,7 @@ def _written(text: str, beats: int, is_short: bool) -> Pattern:
 
 
 def _strikes(pattern: Learnt) -> int:
+    """How often anything is struck in its bar."""
     return len({time for time, *_ in pattern["hits"]})
 
 
@@ -140,7 +142,10 @@ STRUMMING = Texture(
 )
 FOUR_TO_THE_BAR = Texture(("012 012 012 012",), ("012 012 012",), ("012 012",), is_short=True)
 CHUGGING = Texture(
-    ("012 0 0 012 0 0 012 0", "01 01 01 01 01 01 01 01"), ("012 0 01 0 01 0",), ("012 0 0 01 0 0",), True
+    ("012 0 0 012 0 0 012 0", "01 01 01 01 01 01 01 01"),
+    ("012 0 01 0 01 0",),
+    ("012 0 0 01 0 0",),
+    is_short=True,
 )
 POWER_CHORDS = Texture(
     ("012 - - 012 - - 012 -", "012 - 012 012 - 012 012 012", "012 012 012 012 012 012 012 012"),

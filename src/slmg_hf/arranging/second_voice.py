@@ -15,7 +15,10 @@ _LEAP = 0.5  # the cost of each semitone by which a move exceeds the melody's ow
 
 
 def _costs(chart: Chart, note: Note, side: int, reach: range) -> dict[int, float]:
-    """The pitches that could go with a note. It belongs to the chord at its middle, as it may come early."""
+    """The pitches that could go with a note, above it if `side` is 1 and below if -1, and their costs.
+
+    A note may be sung ahead of its chord, so the chord is the one at its middle.
+    """
     middle = note.start + min(note.duration / 2, chart.metre.beat)
     tones, scale = chart.chord_at(middle).pitch_classes, chart.scale_at(middle)
     weight = min(1, note.duration / chart.metre.beat) ** 2 * (note.pitch % 12 in tones)

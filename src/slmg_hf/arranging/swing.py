@@ -11,7 +11,7 @@ _LOOSE = 0.07  # beats by which a played note may miss its place
 
 
 def swings(song: Song) -> bool:
-    """Only a beat of two eighth notes can."""
+    """Whether the song asks for swing, and has beats of two eighth notes to play it on."""
     metre = Metre.of(song.meter)
     return song.swing and metre.beat == 1 and metre.beats % 1 == 0
 
@@ -30,8 +30,11 @@ def evened(time: float) -> float:
     return _moved(time, LONG, 0.5)
 
 
-def swing_of(onsets: Iterable[float]) -> Callable[[float], float]:
+def sung_times(song: Song) -> Callable[[float], float]:
     """From a melody's written times to those that are sung. Triplets and sixteenths keep their beats even."""
+    if not swings(song):
+        return lambda time: time
+    onsets = (note.start for note in song.notes)
     even = {math.floor(time) for time in onsets if abs(2 * time - round(2 * time)) > TIME_TOLERANCE}
     return lambda time: time if math.floor(time) in even else swung(time)
 

@@ -82,7 +82,7 @@ def guide_tone(chord: ChordSymbol, voices: int, register: int, before: Pitches) 
     tones, last = telling_tones(chord), before[0] if before else register
 
     def cost(pitch: int) -> float:
-        step = abs(pitch - last) or 3  # to stay is as dull as to leap a third is rough
+        step = abs(pitch - last) or 3  # to stay on a note costs as much as to leap a third
         return step + _PULL * abs(pitch - register) + tones.index(pitch % 12)
 
     return (min((pitch for pitch in range(register - 6, register + 7) if pitch % 12 in tones), key=cost),)

@@ -38,19 +38,20 @@ _COMMANDS = {
 _MODULES = {"continue": "continuation"}  # of a command whose name is a keyword
 _NO_MEMORY = "can't allocate memory|out of memory|bad_alloc"  # as PyTorch words it
 _LONGEST_MESSAGE = 600  # characters
+_SIGINT, _SIGPIPE = 2, 13  # a shell expects the exit status 128 and the number of the signal
 
 logger = logging.getLogger("slmg_hf")
 
 
-def _brief(message: str) -> str:
-    """A message may quote whatever was typed."""
+def _shortened(message: str) -> str:
+    """One line without its middle, if it is long. A message may quote whatever was typed."""
     half = _LONGEST_MESSAGE // 2
     return one_line(message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]}…{message[-half:]}")
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {_brief(message)}\n")
+        self.exit(2, f"{self.prog}: {_shortened(message)}\n")
 
 
 class _Version(argparse.Action):
@@ -97,7 +98,7 @@ def _reporting() -> Iterator[None]:
 
 
 def _failed(cause: object, code: int = 1) -> int:
-    logger.error("slmg: %s", _brief(str(cause)))
+    logger.error("slmg: %s", _shortened(str(cause)))
     return code
 
 
@@ -107,7 +108,7 @@ def _run(argv: Sequence[str]) -> int:
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        return 141
+        return 128 + _SIGPIPE
     except SlmgError as error:
         return _failed(error)
     except OSError as error:
@@ -119,7 +120,7 @@ def _run(argv: Sequence[str]) -> int:
             raise
         return _failed("there is not enough memory: ask for less at once, such as a smaller batch")
     except KeyboardInterrupt:
-        return _failed("interrupted", 130)
+        return _failed("interrupted", 128 + _SIGINT)
     return 0
 
 

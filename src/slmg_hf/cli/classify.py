@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slmg_hf import formats
 from slmg_hf.cli.inputs import read_text, report, source_name, typed_words
-from slmg_hf.cli.songs import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.song import SENTIMENTS, Song

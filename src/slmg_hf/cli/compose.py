@@ -6,8 +6,9 @@ from random import Random
 
 from slmg_hf.checkpoints.shipped import shipped_names
 from slmg_hf.cli.inputs import typed_words
+from slmg_hf.cli.models import open_pipeline
 from slmg_hf.cli.outputs import deliver
-from slmg_hf.cli.songs import add_song_arguments, checked_options, checked_request, open_pipeline
+from slmg_hf.cli.songs import add_song_arguments, checked_options, checked_request
 from slmg_hf.lyrics.outline import outline_song
 
 
@@ -33,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     options = checked_options(args)
     words = typed_words(args.words, "`slmg melody` sets a lyric, and `slmg lyrics` writes words for a tune")
-    # Another model may bring defaults of its own, and a brief may get a whole song.
+    # Find mistakes in the outline before the slow load. That cannot be done for another model, which may
+    # bring defaults of its own, or for a brief, which may get a whole song.
     if (args.model is None or args.model in shipped_names()) and not args.about:
         with warnings.catch_warnings(action="ignore"):  # they come when the song is written
             request = checked_request(options)

@@ -3,11 +3,10 @@
 import argparse
 
 from slmg_hf.checks import check_number
-from slmg_hf.cli.inputs import add_track_argument, not_empty, read_song
+from slmg_hf.cli.inputs import add_track_argument, not_empty
+from slmg_hf.cli.models import open_pipeline
 from slmg_hf.cli.outputs import deliver
-from slmg_hf.cli.songs import add_song_arguments, checked_options, open_pipeline
-from slmg_hf.music.key import Key
-from slmg_hf.music.transposition import transposed
+from slmg_hf.cli.songs import add_song_arguments, checked_options, given_song
 from slmg_hf.request import MAX_LINES
 
 
@@ -20,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options, song = checked_options(args), read_song(args.file, args.track)
-    check_number("lines", args.more, 1, MAX_LINES)  # this and the key are checked before a model loads
-    if args.key:
-        transposed(song, Key.parse(args.key))
+    options, song = checked_options(args), given_song(args)
+    check_number("lines", args.more, 1, MAX_LINES)  # checked before a model loads
     write = open_pipeline(args, words=bool(song.lyrics))
     deliver(write.continue_song(song, args.more, **options), args)

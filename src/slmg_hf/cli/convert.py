@@ -1,8 +1,8 @@
 """slmg convert"""
 
 import argparse
-from dataclasses import replace
 
+import slmg_hf
 from slmg_hf import formats, render
 from slmg_hf.cli.inputs import add_track_argument, named_path, report
 from slmg_hf.cli.outputs import add_output_arguments, check_outputs, deliver, lyric_sheet
@@ -30,7 +30,7 @@ def _accompanied(song: Song, args: argparse.Namespace) -> Song:
 
 def run(args: argparse.Namespace) -> None:
     for output in args.output:
-        render.check_writable(output)
+        render.extension_of(output)
     title = None if args.title is None else checked_title(args.title)
     readings = formats.read_file(args.file, args.track)
     check_outputs(args, len(readings))  # only the file knows how many songs there are
@@ -39,7 +39,9 @@ def run(args: argparse.Namespace) -> None:
         report(source, *reading.notices)
         if not reading.song.lyrics:
             report(source, "has no words, so it was read as a tune")
-    songs = [replace(reading.song, title=title) if title else reading.song for reading in readings]
+    songs = [reading.song for reading in readings]
+    if title:
+        songs = [slmg_hf.edit(song, title=title) for song in songs]
     if args.accompaniment:
         songs = [_accompanied(song, args) for song in songs]
     shows_lyrics = not args.output and any(song.lyrics for song in songs)

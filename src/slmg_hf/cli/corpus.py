@@ -5,7 +5,7 @@ from collections import Counter
 
 from slmg_hf.checks import check_path
 from slmg_hf.cli.inputs import check_exist, named_path
-from slmg_hf.cli.songs import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.files import check_new_folder, one_line
 
 

@@ -3,8 +3,8 @@
 import argparse
 from importlib.util import find_spec
 
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.cli.ports import listen
-from slmg_hf.cli.songs import check_models, quiet_loading
 from slmg_hf.errors import SlmgError
 
 

@@ -3,23 +3,16 @@
 import argparse
 import logging
 
-from slmg_hf.cli.inputs import add_track_argument, not_empty, read_song
+from slmg_hf.cli.inputs import add_track_argument, not_empty, pair, read_song
 from slmg_hf.cli.outputs import add_output_arguments, check_outputs, deliver
 from slmg_hf.editing import edit
-from slmg_hf.editing.lines import line_texts
 from slmg_hf.errors import SlmgError
+from slmg_hf.music.lines import line_texts
 from slmg_hf.song import STYLES, VOICES, Song
 
-_SETTINGS = ("title", "key", "voice", "tempo", "style", "chords")
+_OPTIONS = ("title", "key", "voice", "tempo", "style", "chords")
 
 logger = logging.getLogger(__name__)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    left, equals, right = text.partition("=")
-    if not (left and equals):
-        raise argparse.ArgumentTypeError(f"must be two parts with = between them, not {text!r}")
-    return left, right
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_track_argument(parser)
     group = parser.add_argument_group("words (each repeatable)")
     group.add_argument(
-        "--replace", action="append", type=_pair, metavar="OLD=NEW", help="words, wherever they are sung"
+        "--replace", action="append", type=pair, metavar="OLD=NEW", help="words, wherever they are sung"
     )
     group.add_argument(
         "--line", action="append", nargs=2, metavar=("N", "TEXT"), help="a line, from 1, and its returns"
     )
     group.add_argument("--only-here", action="store_true", help="leave the returns of --line as they are")
-    group.add_argument("--say", action="append", type=_pair, metavar="WORD=SOUND", help="Siobhan=shiv-AWN")
+    group.add_argument("--say", action="append", type=pair, metavar="WORD=SOUND", help="Siobhan=shiv-AWN")
     group = parser.add_argument_group("music")
     group.add_argument("--key", help="move the tune and the chords to a key, such as 'D major' or F#m")
     group.add_argument("--voice", choices=VOICES, help="move them to suit a voice")
@@ -70,7 +63,7 @@ def report_changes(before: Song, song: Song) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    options = {name: value for name in _OPTIONS if (value := getattr(args, name)) is not None}
     if not (options or args.replace or args.line or args.say):
         raise SlmgError("name a change, such as --replace OLD=NEW, --line N TEXT or --key D")
     check_outputs(args)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from slmg_hf.checks import check_number
 from slmg_hf.cli.inputs import named_path
-from slmg_hf.cli.songs import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.errors import SlmgError
 from slmg_hf.research.evaluation.catalogue import TABLES
 

@@ -5,7 +5,7 @@ import warnings
 
 from slmg_hf.checkpoints.names import COMPOSER, LYRICIST
 from slmg_hf.cli.inputs import check_exist, named_path
-from slmg_hf.cli.songs import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.cli.train import add_run_arguments
 from slmg_hf.errors import SlmgWarning
 from slmg_hf.files import one_line

@@ -1,4 +1,4 @@
-"""The files that a command is given."""
+"""What a command is given: the values of its options, and the files that it reads."""
 
 import argparse
 import logging
@@ -29,11 +29,18 @@ def named_path(text: str) -> Path:
     return Path(not_empty(text))
 
 
-def typed_words(words: Sequence[str], for_a_file: str) -> str:
-    """The name of a file would be taken for a word, so it is refused with the advice `for_a_file`."""
+def pair(text: str) -> tuple[str, str]:
+    left, equals, right = text.partition("=")
+    if not (left and equals):
+        raise argparse.ArgumentTypeError(f"must be two parts with = between them, not {text!r}")
+    return left, right
+
+
+def typed_words(words: Sequence[str], advice: str) -> str:
+    """The words as one text. The name of a file would be sung, so it is refused with the advice given."""
     text = " ".join(words)
     if Path(text).suffix and os.path.isfile(text):  # noqa: PTH113, as Path's fails for a long text
-        raise SlmgError(f"{text}: is a file: {for_a_file}")
+        raise SlmgError(f"{text}: is a file: {advice}")
     return text
 
 

@@ -2,9 +2,10 @@
 
 import argparse
 
-from slmg_hf.cli.inputs import add_track_argument, not_empty, read_song
+from slmg_hf.cli.inputs import add_track_argument, not_empty
+from slmg_hf.cli.models import open_pipeline
 from slmg_hf.cli.outputs import deliver
-from slmg_hf.cli.songs import add_song_arguments, checked_options, open_pipeline
+from slmg_hf.cli.songs import add_song_arguments, checked_options, given_song
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,5 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options, tune = checked_options(args), read_song(args.file, args.track)
+    options, tune = checked_options(args), given_song(args)
     deliver(open_pipeline(args).lyrics(tune, **options), args)

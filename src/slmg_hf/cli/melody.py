@@ -6,8 +6,9 @@ import warnings
 
 from slmg_hf.checks import check_text
 from slmg_hf.cli.inputs import not_empty, read_text, source_name
+from slmg_hf.cli.models import open_pipeline
 from slmg_hf.cli.outputs import deliver
-from slmg_hf.cli.songs import add_song_arguments, checked_options, checked_request, open_pipeline
+from slmg_hf.cli.songs import add_song_arguments, checked_options, checked_request
 from slmg_hf.files import naming
 from slmg_hf.lyrics.finished import outline_lyric
 from slmg_hf.lyrics.typed_music import as_typed

@@ -11,6 +11,7 @@ from slmg_hf import render
 from slmg_hf.cli.inputs import named_path
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import check_new_file, file_stem, naming, one_line, write_file
+from slmg_hf.music.lines import headings, line_texts
 from slmg_hf.song import Song
 
 logger = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ def _stems_folder(args: argparse.Namespace, number: int, songs: int) -> Path | N
 
 
 def _is_recording(path: Path) -> bool:
-    return render.check_writable(path) in render.RECORDINGS
+    return render.extension_of(path) in render.RECORDINGS
 
 
 def _check_soundfont(args: argparse.Namespace) -> None:
@@ -76,7 +77,7 @@ def _awaits_stems_folder(path: Path, args: argparse.Namespace) -> bool:
 def check_outputs(args: argparse.Namespace, songs: int = 1) -> None:
     """Refuse, before the work starts, files that could not or must not be written."""
     source = Path(getattr(args, "file", None) or "")
-    render.check_chord_sheets(list(map(render.check_writable, args.output)), args.chord_sheet, args.capo)
+    render.check_chord_sheets(list(map(render.extension_of, args.output)), args.chord_sheet, args.capo)
     if args.soundfont:
         _check_soundfont(args)
     for number in range(1, songs + 1):
@@ -104,9 +105,14 @@ def _free_names(songs: Sequence[Song]) -> Iterator[Path]:
 
 
 def lyric_sheet(song: Song) -> str:
-    headings = {section.line: f"\n[{one_line(section.name).capitalize()}]\n" for section in song.sections}
-    lines = map(one_line, song.lyrics.split("\n"))
-    return "\n".join(headings.get(at, "") + line for at, line in enumerate(lines)).strip()
+    """The words as they are printed, under their sections' names."""
+    names, rows = headings(song), []
+    for at, text in enumerate(line_texts(song)):
+        if at in names:
+            rows += ["", f"[{names[at].capitalize()}]"]
+        if text:
+            rows.append(text)
+    return "\n".join(map(one_line, rows)).strip() if song.lyrics else ""
 
 
 def _written(song: Song, extension: str, args: argparse.Namespace) -> bytes:
@@ -121,13 +127,13 @@ def _save(song: Song, paths: Sequence[Path], folder: Path | None, args: argparse
     for path in paths:
         if path not in recorded:
             with naming(path):
-                contents[path] = _written(song, render.check_writable(path), args)
+                contents[path] = _written(song, render.extension_of(path), args)
     if first := next(iter(recorded), folder):
         from slmg_hf.render import audio, stems
 
         with naming(first):
             recording = audio.record(song, args.instrumental, args.soundfont)  # once, for all of them
-        contents |= {path: recording.to_bytes(render.check_writable(path)) for path in recorded}
+        contents |= {path: recording.to_bytes(render.extension_of(path)) for path in recorded}
     if folder:
         stem_files = set(map(os.path.realpath, stems.paths(recording.mix, folder)))
         if taken := [path for path in recorded if os.path.realpath(path) in stem_files]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slmg_hf.cli.inputs import named_path, not_empty
-from slmg_hf.cli.songs import quiet_loading
+from slmg_hf.cli.models import quiet_loading
 from slmg_hf.errors import SlmgError
-from slmg_hf.files import check_writable, naming, one_line
+from slmg_hf.files import check_can_make, one_line
 
 if TYPE_CHECKING:
     from slmg_hf.hub.publishing import Delivery
@@ -54,9 +54,7 @@ def run(args: argparse.Namespace) -> None:
     if args.public_lyrics and not args.corpus:
         raise SlmgError("--public-lyrics goes with --corpus")
     if args.dry_run:
-        with naming(args.dry_run):  # before the trees are made
-            nearest = next(filter(Path.exists, [args.dry_run, *args.dry_run.parents]))
-            check_writable(nearest)
+        check_can_make(args.dry_run)
     from huggingface_hub.utils import logging
 
     from slmg_hf.checkpoints.pushing import check_repo_id, logged_in, reaching

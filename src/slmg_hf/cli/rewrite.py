@@ -4,13 +4,12 @@ import argparse
 import re
 
 from slmg_hf.cli.edit import report_changes
-from slmg_hf.cli.inputs import add_track_argument, not_empty, read_song
+from slmg_hf.cli.inputs import add_track_argument, not_empty
+from slmg_hf.cli.models import open_pipeline
 from slmg_hf.cli.outputs import deliver
-from slmg_hf.cli.songs import add_song_arguments, checked_options, open_pipeline
+from slmg_hf.cli.songs import add_song_arguments, checked_options, given_song
 from slmg_hf.editing.revising import Choice
 from slmg_hf.errors import SlmgError
-from slmg_hf.music.key import Key
-from slmg_hf.music.transposition import transposed
 
 
 def _line_numbers(text: str) -> list[int]:
@@ -36,11 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not (args.chosen or args.keep):
         raise SlmgError("name the --lines to rewrite, or those to --keep")
-    options, song = checked_options(args), read_song(args.file, args.track)
+    options, song = checked_options(args), given_song(args)
     places = {"keep": args.keep, "only_here": args.only_here}
-    Choice.of(song, args.chosen, args.part, **places)  # this and the key are checked before a model loads
-    if args.key:
-        transposed(song, Key.parse(args.key))
+    Choice.of(song, args.chosen, args.part, **places)  # checked before a model loads
     write = open_pipeline(args, words=args.part != "tune")
     songs = write.rewrite(song, args.chosen, args.part, **places, **options)
     if len(songs) == 1:

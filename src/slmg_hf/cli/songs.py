@@ -1,33 +1,18 @@
-"""What the commands that write songs share: their options, and the pipeline that carries them out."""
-
-from __future__ import annotations
+"""The options that the commands which write songs share."""
 
 import argparse
 import sys
-import warnings
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from slmg_hf.checkpoints.names import COMPOSER, LYRICIST, locate
 from slmg_hf.checks import check_number
-from slmg_hf.cli.inputs import named_path
+from slmg_hf.cli.inputs import named_path, pair, read_song
 from slmg_hf.cli.lyric_files import read_lyrics
+from slmg_hf.cli.models import check_lyricist, check_models
 from slmg_hf.cli.outputs import add_output_arguments, check_outputs
-from slmg_hf.errors import SlmgError, SlmgWarning
-from slmg_hf.lyrics.server import ChatServer, is_server
-from slmg_hf.music.style import VOICES
-from slmg_hf.request import MAX_SONGS, METER_NAMES, Request, SearchSettings, split_options
-from slmg_hf.song import ACCOMPANIMENTS, STYLES
-
-if TYPE_CHECKING:
-    from slmg_hf.songwriting.pipeline import SongPipeline
-
-
-def _respelling(text: str) -> tuple[str, str]:
-    word, equals, sound = text.partition("=")
-    if not (word and equals):
-        raise argparse.ArgumentTypeError(f"must read like Siobhan=shiv-AWN, not {text!r}")
-    return word, sound
+from slmg_hf.music.key import Key
+from slmg_hf.music.transposition import transposed
+from slmg_hf.request import MAX_SONGS, METER_NAMES, OPTION_NAMES, Request, SearchSettings, split_options
+from slmg_hf.song import ACCOMPANIMENTS, STYLES, VOICES, Song
 
 
 def add_song_arguments(parser: argparse.ArgumentParser, words: bool = True, tune: bool = True) -> None:
@@ -39,7 +24,7 @@ def add_song_arguments(parser: argparse.ArgumentParser, words: bool = True, tune
     parser.add_argument("--device", help="such as cuda (default: cpu, or a GPU for a large lyricist)")
     group = parser.add_argument_group("words")
     group.add_argument(
-        "--say", action="append", type=_respelling, metavar="WORD=SOUND", help="as in Siobhan=shiv-AWN"
+        "--say", action="append", type=pair, metavar="WORD=SOUND", help="as in Siobhan=shiv-AWN"
     )
     if words:
         group.add_argument("--about", metavar="TEXT", help="what the song is about, in your own words")
@@ -65,7 +50,7 @@ def add_song_arguments(parser: argparse.ArgumentParser, words: bool = True, tune
     group.add_argument("--accompaniment", choices=ACCOMPANIMENTS)
     if tune:
         group.add_argument("--meter", choices=list(METER_NAMES))
-        group.add_argument("--voice", choices=list(VOICES))
+        group.add_argument("--voice", choices=VOICES)
         group.add_argument("--chords", help="one a bar, such as 'Am F C G'")
     group, usual = parser.add_argument_group("search"), SearchSettings()
     group.add_argument(
@@ -81,23 +66,8 @@ def add_song_arguments(parser: argparse.ArgumentParser, words: bool = True, tune
     add_output_arguments(parser)
 
 
-def check_models(*names: str | None) -> None:
-    """Refuse, before torch is imported, a name that cannot be a model's."""
-    for name in names:
-        if name is not None:
-            locate(name)
-
-
-def _check_lyricist(lyricist: str | None, model: str | None) -> None:
-    if lyricist and is_server(lyricist):
-        ChatServer(lyricist, model)
-    elif model is not None:
-        raise SlmgError("--lyricist-model goes with a server's address in --lyricist")
-    else:
-        check_models(lyricist)
-
-
 def checked_request(options: dict[str, Any]) -> Request:
+    """What `checked_options` asks of each song."""
     return split_options({name: value for name, value in options.items() if name != "count"}, {})[0]
 
 
@@ -108,53 +78,27 @@ def _show_line(text: str) -> None:
 
 def checked_options(args: argparse.Namespace) -> dict[str, Any]:
     """The pipeline's options. They and the output files are checked before any model loads."""
-    names = [each.name for kind in (Request, SearchSettings) for each in fields(kind)]
     options = {
         name: value
-        for name in names
+        for name in OPTION_NAMES
         if (value := getattr(args, name, None)) is not None and value is not False
     }
     options |= {"say": dict(args.say)} if args.say else {}
     if paths := getattr(args, "like_paths", None):
         options["like"] = read_lyrics(paths)
-    if sys.stderr and sys.stderr.isatty():
+    if sys.stderr.isatty():
         options["on_line"] = _show_line
     checked_request(options)
     check_number("count", args.count, 1, MAX_SONGS)
     check_models(args.model)
-    _check_lyricist(getattr(args, "lyricist", None), getattr(args, "lyricist_model", None))
+    check_lyricist(getattr(args, "lyricist", None), getattr(args, "lyricist_model", None))
     check_outputs(args, args.count)
     return options | {"count": args.count}
 
 
-def quiet_loading() -> None:
-    """Hide the bars for loading and saving weights, but not those for downloads."""
-    from huggingface_hub.utils import enable_progress_bars
-    from transformers.utils.logging import disable_progress_bar
-
-    disable_progress_bar()
-    with warnings.catch_warnings(action="ignore"):
-        enable_progress_bars()
-
-
-def _chosen_model(args: argparse.Namespace, words: bool) -> str:
-    """A model that the user named is never swapped. The default is the best that can be had."""
-    from slmg_hf.checkpoints.default import default_model
-
-    if args.model is not None or not words or args.lyricist or args.thesis_rule:
-        return args.model or COMPOSER
-    model, notice = default_model()
-    if notice and model == COMPOSER and args.about:
-        raise SlmgError(f"--about needs {LYRICIST}, whose base model cannot be downloaded")
-    if notice:
-        warnings.warn(notice, SlmgWarning, 1)
-    return model
-
-
-def open_pipeline(args: argparse.Namespace, words: bool = True) -> SongPipeline:
-    model = _chosen_model(args, words)  # it may ask a question, so it comes before the slow import
-    from slmg_hf import pipeline
-
-    quiet_loading()
-    lyricist, lyricist_model = getattr(args, "lyricist", None), getattr(args, "lyricist_model", None)
-    return pipeline(model, lyricist, args.device, lyricist_model=lyricist_model)
+def given_song(args: argparse.Namespace) -> Song:
+    """The song that a command works on. A key that it cannot be moved to is refused before a model loads."""
+    song = read_song(args.file, args.track)
+    if args.key:
+        transposed(song, Key.parse(args.key))
+    return song

@@ -12,8 +12,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from slmg_hf.cli.inputs import check_exist, named_path
+from slmg_hf.cli.models import check_models, quiet_loading
 from slmg_hf.cli.ports import listen
-from slmg_hf.cli.songs import check_models, quiet_loading
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import check_new_folder
 from slmg_hf.research.study.design import Design

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from slmg_hf.cli.inputs import named_path
-from slmg_hf.cli.songs import quiet_loading
+from slmg_hf.cli.models import quiet_loading
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import one_line
 from slmg_hf.research.recipes import ALL_RECIPES

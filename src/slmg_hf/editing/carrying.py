@@ -9,15 +9,15 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 from slmg_hf.editing.fitting import Leeway, LineSyllable, fitted
-from slmg_hf.editing.lines import has_words
 from slmg_hf.editing.returns import Returns
 from slmg_hf.errors import SlmgError
-from slmg_hf.music.rhythm import beat_strength, to_ticks
+from slmg_hf.music.lines import has_words
+from slmg_hf.music.rhythm import ON_A_BEAT, beat_strength, to_ticks
 from slmg_hf.song import TIME_TOLERANCE, Note, Song
 from slmg_hf.text import plain_spelling
 from slmg_hf.text.word import FUNCTION_WORDS
 
-_BEAT = 2  # its `beat_strength`
+_MOSTLY = 0.75  # of a passage's notes
 
 
 def texts_inside_other_lines(song: Song, returns: Returns, texts: Mapping[int, str]) -> dict[int, str]:
@@ -38,16 +38,15 @@ def texts_inside_other_lines(song: Song, returns: Returns, texts: Mapping[int, s
 
 
 def _divided_like(words: Sequence[str], parts: Sequence[Sequence[str]]) -> list[Sequence[str]]:
-    """Words that stay keep their part, and new ones are shared out as the old were."""
+    """The new `words`, cut where the old `parts` were. Within changed words, the cut keeps its proportion."""
     old = [plain_spelling(word) for part in parts for word in part]
     changes = SequenceMatcher(None, old, list(map(plain_spelling, words)), autojunk=False).get_opcodes()
     cuts, old_cut = [0], 0
     for part in parts[:-1]:
         old_cut += len(part)
-        _, start, end, new_start, new_end = next(
-            (change for change in changes if change[1] <= old_cut < change[2]),
-            ("", old_cut, 0, len(words), 0),
-        )
+        past_the_end = ("", old_cut, 0, len(words), 0)
+        at_the_cut = (change for change in changes if change[1] <= old_cut < change[2])
+        _, start, end, new_start, new_end = next(at_the_cut, past_the_end)
         share = (old_cut - start) / (end - start) if old_cut > start else 0
         cuts.append(max(cuts[-1] + 1, min(len(words) - 1, new_start + round(share * (new_end - new_start)))))
     return [words[start:end] for start, end in pairwise([*cuts, len(words)])]
@@ -68,6 +67,7 @@ def carried_tune(song: Song, line: range, new: Sequence[Note], passage: range) -
             notes = _with_words_of(own, tune, song)
             if {note.line for note in notes} == {note.line for note in own}:
                 return notes
+    # Where the new rhythm does not fit, the passage keeps its own and takes only the pitches.
     return [replace(note, pitch=_sounding(moved, note.start).pitch) for note in own]
 
 
@@ -75,7 +75,7 @@ def _transposition(line: Sequence[Note], other: Sequence[Note]) -> int:
     """The semitones by which most of `other` lies above `line`, as a last chorus may. Otherwise 0."""
     shifts = Counter(two.pitch - one.pitch for one, two in zip(line[::-1], other[::-1], strict=False))
     [(shift, count)] = shifts.most_common(1)
-    return shift if count > 0.75 * shifts.total() else 0
+    return shift if count > _MOSTLY * shifts.total() else 0
 
 
 def _sounding(notes: Sequence[Note], time: float) -> Note:
@@ -104,7 +104,7 @@ def _with_words_of(own: Sequence[Note], tune: Sequence[Note], song: Song) -> lis
 
 
 def _is_stressed(note: Note, song: Song) -> bool:
-    """Without its sounds, the beat that it had is the best sign."""
+    """A syllable whose sounds are not known counts as stressed if it was sung on a beat."""
     if note.sounds:
         return "1" in note.sounds and plain_spelling(note.syllable) not in FUNCTION_WORDS
-    return beat_strength(to_ticks(note.start), song.meter) >= _BEAT
+    return beat_strength(to_ticks(note.start), song.meter) >= ON_A_BEAT

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, groupby, pairwise
 
-from slmg_hf.editing.lines import section_lines
 from slmg_hf.music.chords import ChordSymbol
+from slmg_hf.music.lines import section_lines
 from slmg_hf.song import TIME_TOLERANCE, Chord, Note, Song
 
 
@@ -28,34 +28,40 @@ def with_progression(song: Song, progression: Sequence[ChordSymbol]) -> Song:
 
 def with_interludes(song: Song, interludes: Mapping[int, Sequence[str]]) -> Song:
     """The song with a bar for each of some chords, before a line. After the last line, they end the song."""
-    bar = song.bar_length
     for line in sorted(interludes, reverse=True):
-        symbols, lines = interludes[line], song.lines
-        if line == len(lines):
-            start = (max(song.notes[-1].start, *(chord.start for chord in song.chords), 0) // bar + 1) * bar
-            start = max(start, math.ceil(song.notes[-1].end / bar - TIME_TOLERANCE) * bar)
-            song = replace(song, chords=[*song.chords, *_one_a_bar(symbols, start, bar)])
-            continue
-        first = lines[line][0]
-        downbeat = _first_bar(first, bar) * bar
-        start = downbeat if line else 0  # the first line's upbeat may have a bar already
-        delay = max(0, start + len(symbols) * bar - downbeat)
-        onsets = {note.start for note in lines[line]}
-        own = [each for each in song.chords if each.start >= downbeat or each.start in onsets or not line]
-        before = song.chords[: len(song.chords) - len(own)]
-        has_own_chord = own and own[0].start <= downbeat
-        if before and not has_own_chord and before[-1].symbol != symbols[-1]:  # its tune was written to that
-            own.insert(0, replace(before[-1], start=downbeat))
-        song = replace(
-            song,
-            notes=[replace(n, start=n.start + delay) if n.line >= first.line else n for n in song.notes],
-            chords=[
-                *before,
-                *_one_a_bar(symbols, start, bar),
-                *(replace(chord, start=chord.start + delay) for chord in own),
-            ],
-        )
+        symbols = interludes[line]
+        song = _with_outro(song, symbols) if line == len(song.lines) else _with_interlude(song, line, symbols)
     return song
+
+
+def _with_outro(song: Song, symbols: Sequence[str]) -> Song:
+    bar = song.bar_length
+    last_onset = max(song.notes[-1].start, *(chord.start for chord in song.chords), 0)
+    first_bar = max(last_onset // bar + 1, math.ceil(song.notes[-1].end / bar - TIME_TOLERANCE))
+    return replace(song, chords=[*song.chords, *_one_a_bar(symbols, first_bar * bar, bar)])
+
+
+def _with_interlude(song: Song, line: int, symbols: Sequence[str]) -> Song:
+    """The line, and all that follows it, comes later by whole bars."""
+    bar, notes = song.bar_length, song.lines[line]
+    downbeat = _first_bar(notes[0], bar) * bar
+    start = downbeat if line else 0  # the first line's upbeat may have a bar already
+    delay = max(0, start + len(symbols) * bar - downbeat)
+    onsets = {note.start for note in notes}
+    later = [each for each in song.chords if each.start >= downbeat or each.start in onsets or not line]
+    earlier = song.chords[: len(song.chords) - len(later)]
+    has_own_chord = later and later[0].start <= downbeat
+    if earlier and not has_own_chord and earlier[-1].symbol != symbols[-1]:
+        later.insert(0, replace(earlier[-1], start=downbeat))  # the chord that the line's tune was written to
+    return replace(
+        song,
+        notes=[replace(n, start=n.start + delay) if n.line >= notes[0].line else n for n in song.notes],
+        chords=[
+            *earlier,
+            *_one_a_bar(symbols, start, bar),
+            *(replace(chord, start=chord.start + delay) for chord in later),
+        ],
+    )
 
 
 def _one_a_bar(symbols: Sequence[str], start: float, bar: float) -> list[Chord]:
@@ -63,5 +69,5 @@ def _one_a_bar(symbols: Sequence[str], start: float, bar: float) -> list[Chord]:
 
 
 def _first_bar(opening: Note, bar: float) -> int:
-    """Of a line or a section. One that opens in the second half of a bar opens with an upbeat."""
+    """The bar in which a line begins. If its first note is in the second half of one, that is an upbeat."""
     return math.floor(opening.start / bar + 0.5)

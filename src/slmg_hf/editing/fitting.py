@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slmg_hf.editing.lines import syllable_starts, with_lines
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
-from slmg_hf.music.rhythm import beat_strength, to_ticks
+from slmg_hf.music.lines import syllable_starts, with_lines
+from slmg_hf.music.rhythm import DOWNBEAT, ON_A_BEAT, beat_strength, to_ticks
 from slmg_hf.song import TIME_TOLERANCE, Note, Song
 
-SIXTEENTH, EIGHTH, QUARTER = 0.25, 0.5, 1.0  # in quarter notes
-_STRONGEST, _ON_A_BEAT = 4, 1.5  # of `beat_strength`, which a pushed note has less half a level
+_SIXTEENTH, _EIGHTH, _QUARTER = 0.25, 0.5, 1.0  # in quarter notes
+_PUSHED = 0.5  # the `beat_strength` that a note loses by coming just ahead of its beat
+_HEARD_ON_A_BEAT = ON_A_BEAT - _PUSHED
 _LONGEST_SPLIT = 8  # quarter notes of a long note in which syllables may start
 _MOST_STARTS = 600  # that are weighed for one line
 _COMFORTABLE = 0.3  # seconds for a syllable
@@ -72,10 +73,10 @@ def _leeway(song: Song, lines: Sequence[Sequence[Note]], at: int, rivals: Collec
     before = start - math.floor(start / bar + TIME_TOLERANCE) * bar
     after = math.ceil(end / bar - TIME_TOLERANCE) * bar - end
     if at > 0:
-        rest = start - lines[at - 1][-1].end - SIXTEENTH
+        rest = start - lines[at - 1][-1].end - _SIXTEENTH
         before = min(before, rest / 2 if at - 1 in rivals else rest)
     if at + 1 < len(lines):
-        rest = lines[at + 1][0].start - end - EIGHTH
+        rest = lines[at + 1][0].start - end - _EIGHTH
         after = min(after, rest / 2 if at + 1 in rivals else rest)
     return Leeway(max(0.0, before), max(0.0, after))
 
@@ -110,12 +111,12 @@ def fitted(line: Sequence[Note], syllables: Sequence[LineSyllable], song: Song, 
         raise SlmgError(f"is too long to bend: give it {len(old_starts)} syllables, not {len(syllables)}")
     if len(syllables) > len(starts):
         raise SlmgError(f"has room for {len(starts)} syllables at most, not {len(syllables)}")
-    chosen = _cheapest(line, starts, syllables, song)
+    chosen = _cheapest(_Costs(line, starts, song), syllables)
     return _bent(line, starts, dict(zip(chosen, syllables, strict=True)))
 
 
 def with_syllables(notes: Sequence[Note], syllables: dict[int, LineSyllable]) -> list[Note]:
-    """`syllables` are by the notes that they start on."""
+    """The same notes with other words. `syllables` are by the notes that they start on."""
     sung, word = [], syllables[min(syllables)].word
     for at, note in enumerate(notes):
         syllable = syllables.get(at, LineSyllable("", "", False, word))
@@ -126,88 +127,105 @@ def with_syllables(notes: Sequence[Note], syllables: dict[int, LineSyllable]) ->
 
 def _sixteenths(start: float, end: float) -> list[float]:
     """Those from `start` on that have a sixteenth's time before `end`."""
-    first, last = math.ceil(start / SIXTEENTH - TIME_TOLERANCE), math.floor(end / SIXTEENTH + TIME_TOLERANCE)
-    return [step * SIXTEENTH for step in range(first, last)]
+    first, last = (
+        math.ceil(start / _SIXTEENTH - TIME_TOLERANCE),
+        math.floor(end / _SIXTEENTH + TIME_TOLERANCE),
+    )
+    return [step * _SIXTEENTH for step in range(first, last)]
 
 
 def _starts(line: Sequence[Note], leeway: Leeway) -> Iterator[_Start]:
+    """Every place for a syllable: in the rest before each note, on it and inside it, and after the last."""
     silent_from = line[0].start - leeway.before
     for at, note in enumerate(line):
-        for time in _sixteenths(max(silent_from, note.start - 2 * QUARTER), note.start):
+        for time in _sixteenths(max(silent_from, note.start - 2 * _QUARTER), note.start):
             yield _Start(time, note.start, at, True)
         yield _Start(note.start, note.end, at, False)
-        inside = _sixteenths(note.start + SIXTEENTH, min(note.end, note.start + _LONGEST_SPLIT))
-        if not inside and note.duration > SIXTEENTH + TIME_TOLERANCE:  # such as a triplet's eighth
+        inside = _sixteenths(note.start + _SIXTEENTH, min(note.end, note.start + _LONGEST_SPLIT))
+        if not inside and note.duration > _SIXTEENTH + TIME_TOLERANCE:  # such as a triplet's eighth
             inside = [note.start + note.duration / 2]
         yield from (_Start(time, note.end, at, True) for time in inside)
         silent_from = note.end
-    latest = silent_from + min(leeway.after, 2 * QUARTER)
+    latest = silent_from + min(leeway.after, 2 * _QUARTER)
     for time in _sixteenths(silent_from, latest):
-        yield _Start(time, min(latest, time + QUARTER), len(line) - 1, True)
+        yield _Start(time, min(latest, time + _QUARTER), len(line) - 1, True)
 
 
 def _strength(start: _Start, meter: tuple[int, int]) -> float:
     """A note that is held over from just before a beat is heard as on it, and a little weaker."""
-    own = beat_strength(to_ticks(round(start.time / SIXTEENTH) * SIXTEENTH), meter)
-    pushed_from = (start.time // EIGHTH + 1) * EIGHTH
-    is_pushed = not start.is_new and own < _ON_A_BEAT and start.end > pushed_from + SIXTEENTH / 2
-    return max(own, beat_strength(to_ticks(pushed_from), meter) - 0.5) if is_pushed else own
+    own = beat_strength(to_ticks(round(start.time / _SIXTEENTH) * _SIXTEENTH), meter)
+    next_eighth = (start.time // _EIGHTH + 1) * _EIGHTH
+    is_pushed = not start.is_new and own < _HEARD_ON_A_BEAT and start.end > next_eighth + _SIXTEENTH / 2
+    return max(own, beat_strength(to_ticks(next_eighth), meter) - _PUSHED) if is_pushed else own
 
 
-def _cheapest(
-    line: Sequence[Note], starts: Sequence[_Start], syllables: Sequence[LineSyllable], song: Song
-) -> list[int]:
-    """Which of `starts` each syllable takes. Vectors are [starts], and matrices [this start, the next]."""
-    times, ends, notes, is_new = map(np.array, zip(*starts, strict=True))
-    strengths = np.array([_strength(start, song.meter) for start in starts])
-    had_syllable = ~is_new & np.isin(notes, syllable_starts(line))
-    sounding_until = np.array([-np.inf, *np.maximum.accumulate(np.where(is_new, -np.inf, ends))[:-1]])
-    rests = np.where(np.isfinite(sounding_until), times - sounding_until, 0).clip(0)  # before each start
+def _hurry(quarters: np.ndarray, tempo: float) -> np.ndarray:
+    """What it costs to sing a new syllable in so little time."""
+    seconds = np.maximum(quarters, TIME_TOLERANCE) * 60 / tempo
+    return _HURRY * np.log2(_COMFORTABLE / seconds).clip(0)
 
-    def hurry(quarters: np.ndarray) -> np.ndarray:
-        seconds = np.maximum(quarters, TIME_TOLERANCE) * 60 / song.tempo
-        return _HURRY * np.log2(_COMFORTABLE / seconds).clip(0)
 
-    starting = is_new * (_NEW_NOTE + _WEAK_START * (_STRONGEST - strengths))
-    starting += (_SWUNG_SIXTEENTH if song.swing else _ODD_SIXTEENTH) * (is_new & (strengths == 0))
-    slurring = had_syllable * (_SLUR + _FILLED_REST * rests)
-    slurred = np.cumsum(slurring)
-    gaps = times[None, :] - times[:, None]
-    steps = (slurred - slurring)[None, :] - slurred[:, None]
-    steps += hurry(gaps) * (~had_syllable[:, None] | ~had_syllable[None, :])
-    steps[gaps <= 0] = np.inf
-    rises = np.sign(strengths[None, :] - strengths[:, None])
+class _Costs:
+    """Of singing a syllable from each start. Vectors are [starts], and matrices [this start, the next]."""
 
-    def stays(syllable: LineSyllable) -> np.ndarray:
-        """What was sung so before costs nothing, however it sat: it is not ours to mend."""
-        return ~is_new & (notes == syllable.note)
+    def __init__(self, line: Sequence[Note], starts: Sequence[_Start], song: Song) -> None:
+        times, ends, self._notes, is_new = map(np.array, zip(*starts, strict=True))
+        self._is_old = ~is_new
+        self._strengths = strengths = np.array([_strength(start, song.meter) for start in starts])
+        self._rises = np.sign(strengths[None, :] - strengths[:, None])
+        sounding_until = np.array([-np.inf, *np.maximum.accumulate(np.where(is_new, -np.inf, ends))[:-1]])
+        self._rests_before = np.where(np.isfinite(sounding_until), times - sounding_until, 0).clip(0)
 
-    def placing(syllable: LineSyllable) -> np.ndarray:
-        is_off_the_beat = syllable.is_stressed & (strengths < _ON_A_BEAT)
-        costs = starting + _STRESS_OFF_THE_BEAT * is_off_the_beat + _MOVED_WORD * (syllable.note is not None)
-        return costs * ~stays(syllable)
+        self._adding = is_new * (_NEW_NOTE + _WEAK_START * (DOWNBEAT - strengths))
+        self._adding += (_SWUNG_SIXTEENTH if song.swing else _ODD_SIXTEENTH) * (is_new & (strengths == 0))
 
-    costs = placing(syllables[0]) + _DROPPED_NOTE * (np.cumsum(~is_new) - ~is_new)
-    costs[is_new & (times > line[0].start)] = np.inf
-    trail = []
-    for before, syllable in pairwise(syllables):
+        # A step from one syllable to the next slurs the notes that it passes over, and may be hurried.
+        had_syllable = ~is_new & np.isin(self._notes, syllable_starts(line))
+        slurring = had_syllable * (_SLUR + _FILLED_REST * self._rests_before)
+        slurred_so_far = np.cumsum(slurring)
+        gaps = times[None, :] - times[:, None]
+        self._steps = (slurred_so_far - slurring)[None, :] - slurred_so_far[:, None]
+        self._steps += _hurry(gaps, song.tempo) * (~had_syllable[:, None] | ~had_syllable[None, :])
+        self._steps[gaps <= 0] = np.inf
+
+        # The first syllable drops the notes before it, and the last one slurs those after it.
+        self.opening = _DROPPED_NOTE * (np.cumsum(self._is_old) - self._is_old)
+        self.opening[is_new & (times > line[0].start)] = np.inf
+        self.closing = slurred_so_far[-1] - slurred_so_far + is_new * _hurry(ends - times, song.tempo)
+        self.closing[times < line[0].start] = np.inf  # or the tune itself would be left with no words
+
+    def _stays(self, syllable: LineSyllable) -> np.ndarray:
+        """Where it was sung before. That costs nothing, however badly it sat: nobody asked to change it."""
+        return self._is_old & (self._notes == syllable.note)
+
+    def of_syllable(self, syllable: LineSyllable) -> np.ndarray:
+        is_off_the_beat = syllable.is_stressed & (self._strengths < _HEARD_ON_A_BEAT)
+        moving = _MOVED_WORD * (syllable.note is not None)
+        return (self._adding + _STRESS_OFF_THE_BEAT * is_off_the_beat + moving) * ~self._stays(syllable)
+
+    def of_step(self, before: LineSyllable, syllable: LineSyllable) -> np.ndarray:
         in_word = before.word == syllable.word
-        wanted_rise = syllable.is_stressed - before.is_stressed
-        misplaced = (rises * wanted_rise < 0) * (_MISPLACED_IN_WORD if in_word else _MISPLACED_BETWEEN_WORDS)
-        joining = misplaced + _FILLED_REST * rests * in_word
-        totals = costs[:, None] + steps + joining * ~np.outer(stays(before), stays(syllable))
-        trail.append(totals.argmin(0))
-        costs = totals.min(0) + placing(syllable)
-    costs += slurred[-1] - slurred + is_new * hurry(ends - times)
-    costs[times < line[0].start] = np.inf  # or the tune itself would be left with no words
-    chosen = [int(costs.argmin())]
+        is_misplaced = self._rises * (syllable.is_stressed - before.is_stressed) < 0
+        joining = is_misplaced * (_MISPLACED_IN_WORD if in_word else _MISPLACED_BETWEEN_WORDS)
+        joining += _FILLED_REST * self._rests_before * in_word
+        return self._steps + joining * ~np.outer(self._stays(before), self._stays(syllable))
+
+
+def _cheapest(costs: _Costs, syllables: Sequence[LineSyllable]) -> list[int]:
+    """The start that each syllable takes, by Viterbi's algorithm."""
+    totals, trail = costs.of_syllable(syllables[0]) + costs.opening, []
+    for before, syllable in pairwise(syllables):
+        paths = totals[:, None] + costs.of_step(before, syllable)
+        trail.append(paths.argmin(0))
+        totals = paths.min(0) + costs.of_syllable(syllable)
+    chosen = [int((totals + costs.closing).argmin())]
     for best_before in reversed(trail):
         chosen.append(int(best_before[chosen[-1]]))
     return chosen[::-1]
 
 
 def _bent(line: Sequence[Note], starts: Sequence[_Start], syllables: dict[int, LineSyllable]) -> list[Note]:
-    """`syllables` are by their places in `starts`."""
+    """The line with its notes split, added, slurred or tied. `syllables` are by their places in `starts`."""
     notes: list[Note] = []
     had_syllable, first = set(syllable_starts(line)), min(syllables)
     for at, start in enumerate(starts[first:], first):

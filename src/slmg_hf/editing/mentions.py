@@ -6,8 +6,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from slmg_hf.editing.lines import line_texts
 from slmg_hf.editing.replacing import phrase_pattern, replaced
+from slmg_hf.music.lines import line_texts
 from slmg_hf.song import Song
 from slmg_hf.text import plain_spelling, plain_words
 from slmg_hf.text.title import title_of
@@ -17,6 +17,7 @@ from slmg_hf.text.word import APOSTROPHES, FUNCTION_WORDS
 _WORD = re.compile(rf"[^\W_]+(?:[{APOSTROPHES}](?!s\b)[^\W_]+)*")  # without the 's of "Anna's"
 _CALLED = re.compile(rf"[,!]|[{APOSTROPHES}]s\b")  # what follows a name that opens a line
 _LEADS_TO_A_NAME = ("for", "to", "about", "with", "and", "called", "named")
+_STILL_THE_LINE = 0.5  # the share of its words that a line keeps, if a part of it can be found again
 _TYPED_IN_ORIGIN = ("about", "include", "title", "say", "like")  # the options that hold the user's words
 
 
@@ -26,12 +27,13 @@ def is_sung(phrase: str, lyrics: str) -> bool:
 
 
 def with_mentions_in_step(song: Song, before: Song, replacements: Mapping[str, str] | None = None) -> Song:
-    """`song` has other words than `before`. A name that it no longer sings is then nowhere in it."""
+    """`song`, whose words have changed since `before`, with no trace of a name that it no longer sings."""
     pairs = list(zip(line_texts(before), line_texts(song), strict=True))
     changed = [(old, new) for old, new in pairs if old != new]
     if not changed:
         return song
     names = dict(_lost_names(song, before, changed))
+    # A replaced word that is still sung elsewhere may stay in the brief, unless it is a name.
     lost = {
         old: new
         for old, new in (replacements or {}).items()
@@ -78,7 +80,7 @@ def _names(song: Song) -> dict[str, bool]:
 
 
 def _lost_names(song: Song, before: Song, changed: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Each with the name that has taken its place, or with ""."""
+    """Each name that is no longer sung, with the name that has taken its place, or else with ""."""
     lost = _names(before).keys() - set(_plain(song.lyrics))
     new_names = _names(song).keys() - set(_plain(before.lyrics))
     for old, new in changed:
@@ -115,7 +117,10 @@ def _title(
     replacements: Mapping[str, str],
     names: Mapping[str, str],
 ) -> str:
-    """One that was taken from a line follows the first that has it. Any other changes only to lose a name."""
+    """The title after an edit. `pairs` are each line's old and new text, and `names` are the lost ones.
+
+    A title that quotes a line follows that line, unless the user gave it. Any other only loses its names.
+    """
     title = song.title
     old, new = next(((old, new) for old, new in pairs if is_sung(title, old)), ("", ""))
     if old != new and song.origin.get("title") != title:
@@ -124,7 +129,7 @@ def _title(
         if is_sung(title, song.lyrics) and title != title_of(old):
             return title
         following = _same_part(title, old, new) or title_of(f"{new}\n{song.lyrics}")
-        return _like(following, title, old)
+        return _capitalised_like(following, title, old)
     return replaced(title, names) if all(names.values()) else title_of(song.lyrics)
 
 
@@ -133,7 +138,7 @@ def _same_part(title: str, old: str, new: str) -> str:
     wanted, was, now = _plain(title), _plain(old), _plain(new)
     first = next(at for at in range(len(was)) if was[at : at + len(wanted)] == wanted)
     matcher = SequenceMatcher(None, was, now, autojunk=False)
-    if len(wanted) == len(was) or matcher.ratio() < 0.5:
+    if len(wanted) == len(was) or matcher.ratio() < _STILL_THE_LINE:
         return ""
     places = [
         place
@@ -149,7 +154,7 @@ def _same_part(title: str, old: str, new: str) -> str:
     return new[words[places[0]].start() : words[places[-1]].end()] if places else ""
 
 
-def _like(new_title: str, title: str, line: str) -> str:
+def _capitalised_like(new_title: str, title: str, line: str) -> str:
     """With a capital for each word, if the old title had more capitals than its line."""
     if title[1:] not in line and any(word[0].isupper() for word in title.split()[1:]):
         return " ".join(word[0].upper() + word[1:] for word in new_title.split())

@@ -1,4 +1,4 @@
-"""`edit`: its options, checked and carried out."""
+"""The function `edit`, which checks what is asked for and hands each change to its own module."""
 
 import dataclasses
 import warnings
@@ -8,7 +8,6 @@ from typing import Any
 from slmg_hf.checks import check_choice, check_flag, check_number, check_text, refusal
 from slmg_hf.editing.carrying import texts_inside_other_lines
 from slmg_hf.editing.chords import with_progression
-from slmg_hf.editing.lines import line_texts
 from slmg_hf.editing.mentions import is_sung, with_mentions_in_step
 from slmg_hf.editing.replacing import names_among, phrase_pattern, replaced
 from slmg_hf.editing.returns import Returns, with_true_links
@@ -17,6 +16,7 @@ from slmg_hf.editing.wording import reworded
 from slmg_hf.errors import SlmgError, SlmgWarning
 from slmg_hf.music.chords import parse_chords
 from slmg_hf.music.key import Key
+from slmg_hf.music.lines import line_texts
 from slmg_hf.music.style import with_style
 from slmg_hf.music.transposition import for_voice, transposed
 from slmg_hf.request import MAX_LINES, Request
@@ -57,11 +57,11 @@ def edit(
     edited = dataclasses.replace(with_respellings(song, asked.say), tempo=asked.tempo or song.tempo)
     edited = _with_words(edited, replacements, texts, only_here)
     edited = _with_music(sung_as_respelt(edited, list(asked.say)), asked, style)
-    return with_title(edited, asked.title) if asked.title else edited
+    return _with_title(edited, asked.title) if asked.title else edited
 
 
-def with_title(song: Song, title: str) -> Song:
-    """One that could pass for a line's is recorded as the user's, so that it will not follow that line."""
+def _with_title(song: Song, title: str) -> Song:
+    """A title that quotes a line is recorded as the user's own, or it would follow edits of that line."""
     is_recorded = "title" in song.origin or is_sung(title, song.lyrics)
     origin = {**song.origin, "title": title} if is_recorded else song.origin
     return dataclasses.replace(song, title=title, origin=origin)
@@ -87,7 +87,7 @@ def _checked_replacements(replacements: Any) -> dict[str, str]:
 
 
 def _checked_lines(lines: Any, song: Song) -> dict[int, str]:
-    """By their places from 0."""
+    """The new texts, by their lines counted from 0."""
     checked, count = _checked_mapping("lines", lines, "{3: 'New words'}"), len(song.lines)
     for number in checked:
         check_number("the line", number, 1, count)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate, pairwise, takewhile
 
-from slmg_hf.editing.lines import section_lines
+from slmg_hf.music.lines import section_lines
 from slmg_hf.song import Note, Song
 
 _ALIKE = 0.6  # the share of notes that two singings of a tune have in common, whatever their words
@@ -49,7 +49,7 @@ class Returns:
         self._eighths = [round(2 * note.start) for note in song.notes]
         self._times: dict[tuple[float, int], set[int]] = {}  # when each pitch comes at each place in a bar
         for at in range(len(song.notes)):
-            self._times.setdefault(self._placed(at), set()).add(self._eighths[at])
+            self._times.setdefault(self._place_and_pitch(at), set()).add(self._eighths[at])
         self._sections: dict[int, int] = {}
         self._places: dict[int, tuple[int, int, int]] = {}  # equal for the same line of linked sections
         for number, span in enumerate(section_lines(song)):
@@ -59,12 +59,12 @@ class Returns:
         self._echoes = cache(self._find_echoes)
 
     def of_words(self, line: int) -> list[int]:
-        """The line, and those that are it again. Its words to another tune in another section are not."""
+        """The line, and its returns. The same words to another tune, in another section, are no return."""
         words = self._words[line]
         return [
             other
             for other, others in enumerate(self._words)
-            if other == line or (words and others == words and self._belong(line, other))
+            if other == line or (words and others == words and self._are_one_line(line, other))
         ]
 
     def inside_other_lines(self, line: int) -> list[range]:
@@ -106,13 +106,19 @@ class Returns:
         counts = Counter(self.line_of(note) for note in set().union(*passages))
         return {line for line, count in counts.items() if 2 * count > len(self.spans[line])}
 
-    def _placed(self, note: int, from_pitch: int = 0) -> tuple[float, int]:
+    def _place_and_pitch(self, note: int, from_pitch: int = 0) -> tuple[float, int]:
+        """The eighth of its bar on which a note starts, and its pitch."""
         return self._eighths[note] % (2 * self._song.bar_length), self._song.notes[note].pitch - from_pitch
 
     def _find_echoes(self, line: int) -> list[int]:
-        """After how many eighths, or before, most of the line's notes come again. They are whole bars."""
+        """The delays, in eighths, after which most of the line's notes come again.
+
+        Each is a whole number of bars, and is negative where the notes came earlier.
+        """
         span = self.spans[line]
-        delays = Counter(time - self._eighths[at] for at in span for time in self._times[self._placed(at)])
+        delays = Counter(
+            time - self._eighths[at] for at in span for time in self._times[self._place_and_pitch(at)]
+        )
         return sorted(delay for delay, count in delays.items() if delay and count >= _ALIKE * len(span))
 
     def _passage(self, line: int, delay: int) -> range:
@@ -142,22 +148,23 @@ class Returns:
     def _share_a_section(self, line: int, other: int) -> bool:
         return line in self._sections and self._sections[line] == self._sections.get(other)
 
-    def _belong(self, line: int, other: int) -> bool:
+    def _are_one_line(self, line: int, other: int) -> bool:
+        """Whether two lines that have the same words are one line sung twice."""
         is_near = self._share_a_section(line, other) if self._sections else abs(line - other) == 1
         return is_near or self._are_linked(line, other) or self._sound_alike(line, other)
 
     def _sound_alike(self, line: int, other: int) -> bool:
-        """In the same key, or with the second moved to end on the same note, as a last chorus may be."""
+        """Whether two lines have one tune. The second may be in another key, as a last chorus often is."""
         notes, others = self._lines[line], self._lines[other]
-        own = Counter(map(self._placed, self.spans[line]))
+        own = Counter(map(self._place_and_pitch, self.spans[line]))
         return [note.pitch for note in notes] == [note.pitch for note in others] or any(
-            (own & Counter(self._placed(at, shift) for at in self.spans[other])).total()
+            (own & Counter(self._place_and_pitch(at, shift) for at in self.spans[other])).total()
             >= _ALIKE * max(len(notes), len(others))
             for shift in (0, others[-1].pitch - notes[-1].pitch)
         )
 
     def _is_another_verse(self, line: int, delay: int) -> bool:
-        """It is, if the lines round this one come again with it."""
+        """Whether the echo at `delay` is in another verse: it is, if the lines round this one come too."""
         passage, count = self._passage(line, delay), len(self._lines)
         if not passage or len({note.pitch for note in self._lines[line]}) == 1:  # one chant is like any other
             return False

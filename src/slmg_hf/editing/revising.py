@@ -1,4 +1,7 @@
-"""A rewrite, but for the writing: which lines are written, where else they go, and that they differ."""
+"""The part of a rewrite that needs no model.
+
+It chooses the lines to write, asks for each until it differs from the old one, and takes it to its returns.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +10,18 @@ from typing import Any
 
 from slmg_hf.checks import as_list, check_flag, check_number
 from slmg_hf.editing.carrying import carried_tune, texts_inside_other_lines
-from slmg_hf.editing.lines import line_texts
 from slmg_hf.editing.returns import Returns, overlap, with_true_links
 from slmg_hf.editing.wording import reworded, with_written_lines
 from slmg_hf.errors import SlmgError
+from slmg_hf.music.lines import line_texts
 from slmg_hf.request import MAX_SYLLABLES
 from slmg_hf.song import Note, Song
 from slmg_hf.text import Line, plain_words
 
 _TRIES = 8  # at a line that keeps coming out as it was
 
-# Each is given a song, the lines to write, and which try this is, from 0.
-WriteWords = Callable[
-    [Song, Mapping[int, Sequence[int]], int], Mapping[int, Line]
-]  # lines have their returns
+# Each is given a song, the lines to write (for words, each with its returns), and which try this is, from 0.
+WriteWords = Callable[[Song, Mapping[int, Sequence[int]], int], Mapping[int, Line]]
 WriteTunes = Callable[[Song, Collection[int], int], Song]
 
 
@@ -42,9 +43,13 @@ class Choice:
         choice = cls(_counted_from_0("rewrite", () if lines is None else lines, song), kept, bool(only_here))
         if not choice.lines:
             raise SlmgError("choose a line to rewrite")
-        if kept and not (choice.tunes if part == "tune" else choice.words)(Returns(song)):
+        if kept and choice.is_all_kept(song, part):
             raise SlmgError("every line to rewrite is kept, or comes again in one that is")
         return choice
+
+    def is_all_kept(self, song: Song, part: str) -> bool:
+        """Whether each line to rewrite is kept, or comes again in one that is."""
+        return not (self.tunes if part == "tune" else self.words)(Returns(song))
 
     def words(self, returns: Returns) -> dict[int, list[int]]:
         """Each line that gets new words, with the other lines that will have them too."""
@@ -73,7 +78,7 @@ class Choice:
                     each for each in returns.of_tune(line) if each in chosen or not self.only_here
                 ]
                 settled |= {line, *returns.lines_in(places[line])}
-        taken += [returns.spans[line] for line in places]
+        taken += [returns.spans[line] for line in places]  # from here on, no note is given two tunes
         for line, passages in places.items():
             places[line] = []
             for passage in passages:
@@ -91,7 +96,7 @@ def _counted_from_0(purpose: str, lines: Any, song: Song) -> frozenset[int]:
 
 
 def _without(passage: range, taken: Sequence[range]) -> range:
-    """The longer part of it that is left beside each of `taken`."""
+    """The passage, cut so that it overlaps none of `taken`. Of two pieces, the longer is kept."""
     for other in taken:
         if overlap(passage, other):
             passage = max(range(passage.start, other.start), range(other.stop, passage.stop), key=len)

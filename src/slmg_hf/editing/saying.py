@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import combinations, groupby
 
 from slmg_hf.editing.fitting import with_syllables
-from slmg_hf.editing.lines import line_texts, with_lines
 from slmg_hf.editing.wording import reworded, syllables_of
 from slmg_hf.errors import SlmgError
+from slmg_hf.music.lines import line_texts, with_lines
 from slmg_hf.music.rhythm import beat_strength, to_ticks
 from slmg_hf.song import Note, Song
 from slmg_hf.text import plain_spelling, plain_words, read_words
@@ -16,7 +16,7 @@ _MOST_NOTES = 12  # of a word, on which its syllables may start
 
 
 def with_respellings(song: Song, say: Mapping[str, str]) -> Song:
-    """The song knows them, and sings them in the words that it gets from now on."""
+    """The song with these added to its `say`. Its notes stay as they are until `sung_as_respelt`."""
     respelt = set(map(plain_spelling, say))
     kept = {word: sound for word, sound in song.say.items() if plain_spelling(word) not in respelt}
     return replace(song, say={**kept, **say})

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from slmg_hf.editing.fitting import LineSyllable, with_fitted_lines
-from slmg_hf.editing.lines import line_texts, syllable_starts
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
+from slmg_hf.music.lines import line_texts, syllable_starts
 from slmg_hf.song import Note, Song
 from slmg_hf.text import Line, Word, parse_lyric, plain_spelling, read_words
 from slmg_hf.text.dictionary import listed_ways
@@ -64,7 +64,11 @@ def _one_line(text: str, say: Mapping[str, str]) -> Line:
 def _syllables(
     line: Sequence[Note], words: Sequence[Word], say: Mapping[str, str], is_retyped: bool
 ) -> list[LineSyllable]:
-    """A line that is typed again as it was gives each respelt word the notes that it needs."""
+    """The syllables of `words`, which are to replace those of `line`.
+
+    A word that stays is sung as before, except that a respelt one is divided anew if the line `is_retyped`
+    just as it was. A new word such as "every" takes whichever of its counts keeps the line's own.
+    """
     kept = {
         at: old
         for at, old in _kept_words(line, words, say).items()
@@ -123,7 +127,10 @@ def _spoken(text: str, say: Mapping[str, str]) -> list[str]:
 def _as_before(
     line: Sequence[Note], old: _Kept, words: Sequence[Word], at: int, say: Mapping[str, str]
 ) -> list[LineSyllable]:
-    """Its capitals and punctuation may be new, and so may its sounds, as "the" has others before a vowel."""
+    """The syllables of a word that stays, on the notes that it had.
+
+    Its capitals and punctuation may be new, and so may its sounds, as "the" has others before a vowel.
+    """
     notes, now = [line[place] for place in old.notes], words[at : at + len(old.was_read_as)]
     is_retyped = [word.text for word in now] != [word.text for word in old.was_read_as]
     sounds_differ = [word.sounds for word in now] != [word.sounds for word in old.was_read_as]

@@ -1,1 +1,1 @@
-"""Keys, chords and rhythm."""
+"""Keys, chords, rhythm and styles, and a song's lines."""

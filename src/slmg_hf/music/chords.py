@@ -100,7 +100,9 @@ class ChordSymbol:
                 suffix = re.sub(spelling, usual, suffix)
             for quality in sorted(QUALITIES, key=len, reverse=True):
                 if re.fullmatch(f"{quality}(?:{_CHANGE})*", suffix):
-                    changes = tuple(_plainly(c, quality) for c in re.findall(_CHANGE, suffix[len(quality) :]))
+                    changes = tuple(
+                        _shortened(c, quality) for c in re.findall(_CHANGE, suffix[len(quality) :])
+                    )
                     return cls(root, quality, changes, "" if bass.capitalize() == root else bass.capitalize())
         raise SlmgError(f"{symbol[:40]!r} is not a chord symbol such as 'Bm7/A'")
 
@@ -185,8 +187,8 @@ def degrees_of(quality: str) -> dict[int, str]:
     return {int(degree.lstrip("#b")): degree for degree in QUALITIES[quality].split()}
 
 
-def _plainly(change: str, quality: str) -> str:
-    """Shorten "addb9" to "b9" where the chord has no ninth that this could be taken to alter."""
+def _shortened(change: str, quality: str) -> str:
+    """Shorten "addb9" to "b9", unless the chord has a ninth, which "b9" would replace."""
     match = re.fullmatch(r"add([#b](\d+))", change)
     return match[1] if match and int(match[2]) not in (7, *degrees_of(quality)) else change
 

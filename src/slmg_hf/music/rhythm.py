@@ -2,6 +2,7 @@
 
 TICKS = 12  # in a quarter note, so that sixteenths and triplets both fit
 EIGHTH, SIXTEENTH = TICKS // 2, TICKS // 4
+ON_A_BEAT, MID_BAR, DOWNBEAT = 2, 3, 4  # what `beat_strength` gives there
 
 
 def to_ticks(quarters: float) -> int:
@@ -20,4 +21,4 @@ def beat_strength(tick: int, meter: tuple[int, int]) -> int:
     beat = 4 * TICKS // unit * (3 if compound else 1)
     half = bar // 2 if bar % (2 * beat) == 0 else bar
     spans = (bar, half, beat, max(1, beat // (3 if compound else 2)))
-    return next((4 - level for level, span in enumerate(spans) if tick % span == 0), 0)
+    return next((DOWNBEAT - level for level, span in enumerate(spans) if tick % span == 0), 0)

@@ -14,14 +14,16 @@ LONG_GAP = 3 * TICKS  # from here on, gaps count in eighth notes
 SPANS = (0, 2, 3, 4, 6, 8, 9, 12, 15, 16, 18, 21, 24, 27, 30, 33, *range(LONG_GAP, 8 * TICKS + 1, EIGHTH))
 PITCHES = tuple(range(-14, 26))
 
-# A place in a bar has an id that counts on from its metre's first. 0 is an unknown place.
+# Each tick of a bar has an id, and these are the ids of each metre's first tick. 0 is an unknown place.
 METERS = {(4, 4): 1, (3, 4): 49, (6, 8): 85}
 BAR_PLACES = 121
 _FELT_AS = {(2, 2): (4, 4), (2, 4): (4, 4), (12, 8): (6, 8), (3, 8): (6, 8)}
 _IN_HALF_NOTES = {(4, 2): (4, 4), (3, 2): (3, 4), (6, 4): (6, 8)}
 
 _SPANS = np.array(SPANS)
-_SPAN_OF_TICKS = np.array(  # a long gap is rounded up, and the search moves its note back to an eighth
+# For each number of ticks, its index in SPANS. A short time takes the nearest span. A long one is rounded up,
+# since the search moves the note after a long gap back onto an eighth.
+_SPAN_OF_TICKS = np.array(
     [
         0,
         *(1 + np.abs(_SPANS[1:] - ticks).argmin() for ticks in range(1, LONG_GAP)),

@@ -11,10 +11,10 @@ import numpy as np
 from slmg_hf.music.chords import ChordSymbol, parse_chords
 from slmg_hf.music.key import MODES, Key
 from slmg_hf.music.rhythm import EIGHTH, SIXTEENTH, bar_ticks
-from slmg_hf.music.steps import felt_meter
+from slmg_hf.music.steps import felt_meter, home
 from slmg_hf.song import Song
 
-VOICES = {"soprano": 70, "alto": 64, "tenor": 58, "bass": 52}  # the middle of each, as a MIDI pitch
+VOICE_MIDDLES = {"soprano": 70, "alto": 64, "tenor": 58, "bass": 52}  # MIDI pitches
 USUAL_VOICE = "alto"
 _USUAL_MIDDLES = {"positive": 65, "negative": 62, None: 64}
 _EASY_SIGNATURES = range(-3, 5)
@@ -41,8 +41,8 @@ FEELS = {
     "hymn": Feel((92, 112), (76, 96), 0.64, keeps_rhythm=True, is_unhurried=True),
     "lullaby": Feel((66, 80), (62, 74), 0.68, meters=((3, 4), (6, 8)), keeps_rhythm=True),
 }
-HARMONIZED_AFTERWARDS = ("hymn",)  # their chords pass from beat to beat, and so wait for the tune
-# The first that a brief has chooses its style: a style's own name, and then a subject that calls for one.
+HARMONIZED_AFTERWARDS = ("hymn",)  # their chords change on each beat, so the tune is written first
+# The first of these that a brief has chooses its style. The styles' own names come before the subjects.
 _WORDS_FOR_STYLES = (
     ("lullaby", r"lullab(y|ies)|cradle ?song"),
     ("hymn", r"hymns?|psalms?|carols?|gospel"),
@@ -71,8 +71,8 @@ class Setting:
 
     @property
     def home(self) -> int:
-        """The pitch from which the models count. See `slmg_hf.music.steps.home`."""
-        return self.middle - (self.middle - Key(self.key.fifths).tonic) % 12
+        """The pitch from which the models count."""
+        return home(self.key, [self.middle])
 
     @property
     def felt_meter(self) -> tuple[int, int]:
@@ -89,7 +89,7 @@ class Setting:
         return EIGHTH if self.swing else SIXTEENTH
 
     def is_tonic(self, pitches: np.ndarray) -> np.ndarray:
-        """For pitches that count from home."""
+        """Whether each is the key note. They are counted from `home`."""
         return (pitches + self.home) % 12 == self.key.tonic
 
 
@@ -102,7 +102,10 @@ def style_for(brief: str | None, sentiment: str | None) -> str:
 
 
 def key_of(chords: Sequence[ChordSymbol], mode: str) -> Key:
-    """The key that has most of their notes, and whose own chord is among them, best of all first."""
+    """The key that has most of their notes.
+
+    Between equals, its tonic chord among them counts most, then that chord coming first, then `mode`.
+    """
 
     def fit(key: Key) -> float:
         inside = sum(pitch in key.scale for chord in chords for pitch in chord.pitch_classes)
@@ -125,7 +128,7 @@ def choose_setting(
 ) -> Setting:
     """The style, the sentiment and chance settle whatever is not given."""
     feel, is_negative = FEELS[style], sentiment == "negative"
-    mode, middle = MODES[is_negative], VOICES[voice] if voice else _USUAL_MIDDLES[sentiment]
+    mode, middle = MODES[is_negative], VOICE_MIDDLES[voice] if voice else _USUAL_MIDDLES[sentiment]
     easy_keys = [Key(fifths, mode) for fifths in _EASY_SIGNATURES]
     any_key = rng.choice([each for each in easy_keys if (middle - each.tonic) % 12 in _TONIC_IN_REACH])
     slowest, fastest = feel.negative_tempos if is_negative else feel.tempos

@@ -6,13 +6,13 @@ from statistics import median
 from slmg_hf.errors import SlmgError
 from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import Key
-from slmg_hf.music.style import VOICES
+from slmg_hf.music.style import VOICE_MIDDLES
 from slmg_hf.song import Chord, Song
 
 _OCTAVE = 12
-# In semitones from the voice's middle: what it is worth to keep the key, and to be spared a sharp or flat.
+_EASY_SIGNS = 3  # sharps or flats that any player reads
+# A tune may lie so many semitones further from the voice's middle to keep its key, or to lose one more sign.
 _SAME_KEY, _HARD_SIGN = 1.5, 0.6
-_EASY_SIGNS = 3
 
 
 def transposed(song: Song, key: Key) -> Song:
@@ -24,7 +24,7 @@ def for_voice(song: Song, voice: str, key: Key | None = None) -> Song:
     """Move the tune to the middle of the voice: by octaves in `key`, or else to an easy key near there."""
     old, pitches = Key.parse(song.key), [note.pitch for note in song.notes]
     middle = (median(pitches) + (min(pitches) + max(pitches)) / 2) / 2
-    wanted = VOICES[voice] - middle
+    wanted = VOICE_MIDDLES[voice] - middle
     nearby = range(round(wanted) - _OCTAVE // 2, round(wanted) + _OCTAVE // 2 + 1)
     if key:
         keys = {shift: key for shift in nearby if (old.tonic + shift) % _OCTAVE == key.tonic}

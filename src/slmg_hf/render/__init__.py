@@ -1,4 +1,7 @@
-"""A song to see and to hear. The functions here write every format, the song files included."""
+"""A song to see and to hear. The functions here write every format, the song files included.
+
+Each writer is imported only when it is needed, since the libraries that engrave and sing are slow to load.
+"""
 
 import reprlib
 from collections.abc import Sequence
@@ -8,19 +11,7 @@ from pathlib import Path
 
 from slmg_hf import formats
 from slmg_hf.errors import SlmgError
-from slmg_hf.files import naming, write_file
 from slmg_hf.song import Song
-
-__all__ = [
-    "RECORDINGS",
-    "WRITABLE",
-    "check_chord_sheets",
-    "check_writable",
-    "is_chord_sheet",
-    "to_bytes",
-    "write_song",
-    "write_stems",
-]
 
 _SCORES = {".svg": "score", ".pdf": "pdf"}  # the module that writes each
 _CHORD_SHEETS = {".cho": "chordpro", ".pdf": "chord_sheet"}
@@ -29,7 +20,7 @@ RECORDINGS = (".wav", ".mp3")
 WRITABLE = (*formats.WRITABLE, ".cho", *_SCORES, *RECORDINGS)
 
 
-def check_writable(name: str | PathLike[str]) -> str:
+def extension_of(name: str | PathLike[str]) -> str:
     """The extension of "song.mp3", ".mp3" or "mp3". One that cannot be written is an error."""
     return formats.check_writable(name, WRITABLE)
 
@@ -52,13 +43,13 @@ def check_chord_sheets(extensions: Sequence[str], chord_sheet: bool, capo: int) 
 def to_bytes(
     song: Song,
     format: str,
-    instrumental: bool = False,
-    soundfont: str | PathLike[str] | None = None,
-    chord_sheet: bool = False,
-    capo: int = 0,
+    instrumental: bool,
+    soundfont: str | PathLike[str] | None,
+    chord_sheet: bool,
+    capo: int,
 ) -> bytes:
     """The file for the extension `format`. `Song.save` explains the options."""
-    extension = check_writable(format)
+    extension = extension_of(format)
     check_chord_sheets([extension], chord_sheet, capo)
     if is_chord_sheet(extension, chord_sheet):
         return import_module(f"{__name__}.{_CHORD_SHEETS[extension]}").write(song, capo)
@@ -71,27 +62,12 @@ def to_bytes(
     return formats.to_bytes(song, extension)
 
 
-def write_song(
-    song: Song,
-    path: str | PathLike[str],
-    instrumental: bool = False,
-    soundfont: str | PathLike[str] | None = None,
-    chord_sheet: bool = False,
-    capo: int = 0,
-) -> None:
-    """Write the file whole, or not at all."""
-    extension = check_writable(Path(path))
-    with naming(Path(path)):
-        data = to_bytes(song, extension, instrumental, soundfont, chord_sheet, capo)
-    write_file(Path(path), data)
-
-
 def write_stems(
     song: Song,
     folder: str | PathLike[str],
-    instrumental: bool = False,
-    soundfont: str | PathLike[str] | None = None,
-    force: bool = False,
+    instrumental: bool,
+    soundfont: str | PathLike[str] | None,
+    force: bool,
 ) -> list[Path]:
     """Write a WAV file for each part, and backing.wav. Only `force` replaces a file."""
     from slmg_hf.render import audio, stems

@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import one_line
 from slmg_hf.music.chords import ChordSymbol
 from slmg_hf.music.key import Key
+from slmg_hf.music.lines import line_texts
 from slmg_hf.song import TIME_TOLERANCE, Note, Song
 
 _PUSH, _DELAY = 0.5, 1.0  # quarter notes by which a syllable may come before or after its chord
 _CHORDS_IN_ROW = 8  # where there are no words
 _LONGEST_MATCHED = 1000  # characters of a line, up to which the typed text is matched with the sung
+
+_Chords = list[tuple[float, ChordSymbol]]  # each with its start
 
 
 @dataclass
@@ -55,26 +58,26 @@ def chord_chart(song: Song, capo: int = 0) -> ChordChart:
         (chord.start, ChordSymbol.parse(chord.symbol).transposed(key.fifths - sounding.fifths))
         for chord in sorted(song.chords, key=lambda chord: chord.start)
     ]
-    lines = song.lines
-    # A chord in the rest before a line belongs to it, if it is near enough to be its first.
-    openings = [line[0].start - _DELAY for line in lines]
-    for at, before in enumerate(lines[:-1], start=1):
-        openings[at] = max(
-            openings[at], min(before[-1].start + _PUSH + 2 * TIME_TOLERANCE, lines[at][0].start)
-        )
-    openings[0] = lines[0][0].start // song.bar_length * song.bar_length - TIME_TOLERANCE
-    own: list[list[tuple[float, ChordSymbol]]] = [[] for _ in range(len(lines) + 1)]  # the intro's come first
-    for start, chord in chords:
-        own[bisect_right(openings, start + TIME_TOLERANCE)].append((start, chord))
-    stanzas, headings = [Stanza("", "", _played([chord for _, chord in own[0]]))], _headings(song)
-    for notes, text, its_chords in zip(lines, _texts(song), own[1:], strict=True):
+    lines, headings = song.lines, _headings(song)
+    intro, *by_line = _chords_by_line(chords, lines, song.bar_length)
+    stanzas = [Stanza("", "", _played(intro))]
+    for notes, text, its_chords in zip(lines, _texts(song), by_line, strict=True):
         if notes[0].line in headings:
             stanzas.append(Stanza(*headings[notes[0].line]))
-        if text:
-            stanzas[-1].lines.append(_sung(text, notes, its_chords))
-        else:
-            stanzas[-1].lines += _played([chord for _, chord in its_chords])
+        stanzas[-1].lines += [_sung(text, notes, its_chords)] if text else _played(its_chords)
     return ChordChart(key, [stanza for stanza in stanzas if stanza.lines])
+
+
+def _chords_by_line(chords: _Chords, lines: Sequence[Sequence[Note]], bar: float) -> list[_Chords]:
+    """Those of the intro, and then each line's. One in the rest just before a line is its first."""
+    openings = [lines[0][0].start // bar * bar - TIME_TOLERANCE]
+    for before, line in pairwise(lines):
+        after_last_syllable = min(before[-1].start + _PUSH + 2 * TIME_TOLERANCE, line[0].start)
+        openings.append(max(line[0].start - _DELAY, after_last_syllable))
+    by_line: list[_Chords] = [[] for _ in range(len(lines) + 1)]
+    for start, chord in chords:
+        by_line[bisect_right(openings, start + TIME_TOLERANCE)].append((start, chord))
+    return by_line
 
 
 def _headings(song: Song) -> dict[int, tuple[str, str]]:
@@ -90,19 +93,18 @@ def _headings(song: Song) -> dict[int, tuple[str, str]]:
 
 def _texts(song: Song) -> list[str]:
     """Each line as it was typed, so with "21" for "twenty-one", or failing that as it is sung."""
-    sung, typed = [" ".join(words) for words in song.words], song.lyrics.split("\n")
-    if len(typed) == sum(map(bool, sung)):
-        rows = iter(typed)
-        sung = [line and (next(rows).strip() or line) for line in sung]
-    return [" ".join(one_line(line).split()) for line in sung]
+    texts = zip(line_texts(song), song.words, strict=True)
+    return [
+        " ".join(one_line(typed.strip() or " ".join(sung)).split()) if sung else "" for typed, sung in texts
+    ]
 
 
-def _played(chords: Sequence[ChordSymbol]) -> list[ChartLine]:
+def _played(chords: _Chords) -> list[ChartLine]:
     rows = (chords[at : at + _CHORDS_IN_ROW] for at in range(0, len(chords), _CHORDS_IN_ROW))
-    return [ChartLine("", [(0, chord) for chord in row]) for row in rows]
+    return [ChartLine("", [(0, chord) for _, chord in row]) for row in rows]
 
 
-def _sung(text: str, notes: Sequence[Note], chords: Sequence[tuple[float, ChordSymbol]]) -> ChartLine:
+def _sung(text: str, notes: Sequence[Note], chords: _Chords) -> ChartLine:
     """A chord stands over the syllable that starts with it, or nearly, and otherwise over the next."""
     onsets = [note.start for note in notes if note.syllable]
     places = [*_syllable_places(text, notes), len(text)]

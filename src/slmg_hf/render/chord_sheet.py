@@ -17,7 +17,7 @@ from slmg_hf.song import Song
 
 _FRETS_SHOWN = 4
 _UPBEAT = 8  # characters that may come before a section's first chord
-_CHORD_LETTER = 2  # of the words' letters that one of a chord may cover
+_CHORD_LETTER = 2  # letters of the lyric that are as wide as one bold letter of a chord
 
 
 def write(song: Song, capo: int = 0) -> bytes:

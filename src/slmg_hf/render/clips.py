@@ -1,7 +1,8 @@
 """A recording in pieces, for a player that starts at once and keeps what an edit has not changed.
 
 A clip is one sung phrase or a few bars of the band, with its own echo. Laid at their times and added up, the
-clips are the recording before its limiter. Their levels come from a sound check, not from the whole song.
+clips are the recording before its limiter. Mixing the whole song to find their levels would take too long, so
+they come from a sound check: a mix of a few excerpts.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ from slmg_hf.song import Song
 
 _BAND_SECONDS = 8  # about, in a clip
 _BEFORE_BAND, _BEFORE_VOICE = 0.05, 0.75  # seconds that open a clip: a singer breathes before the first note
-_SAMPLES, _SAMPLE_SECONDS = 8, 2.0  # the stretches that a sound check hears
+_EXCERPTS, _EXCERPT_SECONDS = 8, 2.0  # the stretches that a sound check hears
 _KEPT_CHECKS = 256
 
 
@@ -62,8 +63,8 @@ class Clips:
         self._takes = singing.takes_of(self._arrangement) if audio.will_be_sung(song) else {}
         melody = [] if self._takes else [self._arrangement.melody_track]
         self._tracks = [*melody, *self._arrangement.band]
-        # What the levels depend on.
-        self._setting = (song.style, singing.singer_of(song).lift, [track.name for track in self._tracks])
+        # This is in every clip's key, since the levels depend on it.
+        self._line_up = (song.style, singing.singer_of(song).lift, [track.name for track in self._tracks])
         clips = [
             *self._played_clips(melody),
             *self._played_clips(self._arrangement.band),
@@ -75,7 +76,7 @@ class Clips:
         for take, entries in self._takes.items():
             starts = tuple(entry - _BEFORE_VOICE for entry in entries)
             seconds = _BEFORE_VOICE + take.phrase.notes[-1].end + TAIL
-            yield Clip(_digest(take, self._setting), starts, seconds, take)
+            yield Clip(_digest(take, self._line_up), starts, seconds, take)
 
     def _played_clips(self, tracks: Sequence[Track]) -> Iterator[Clip]:
         bar = self._arrangement.melody.bar_length
@@ -91,10 +92,10 @@ class Clips:
             starts[played].append(at * span * self._beat - _BEFORE_BAND)
         for played, times in starts.items():
             seconds = max(note.end for track in played for note in track.notes) * self._beat + TAIL
-            yield Clip(_digest(played, self._beat, self._setting), tuple(times), seconds, played)
+            yield Clip(_digest(played, self._beat, self._line_up), tuple(times), seconds, played)
 
     def _played(self, tracks: Sequence[Track], samples: int) -> list[Part]:
-        return [audio.played(track, self._fonts, self._arrangement, samples) for track in tracks]
+        return [audio.instrument_part(track, self._fonts, self._arrangement, samples) for track in tracks]
 
     def render(self, clip: Clip) -> np.ndarray:
         """[2, samples]. Its peaks may pass 1."""
@@ -102,15 +103,15 @@ class Clips:
         if isinstance(clip.source, singing.Take):
             [(sound, start)], voice = singing.sing_takes([clip.source]), np.zeros(samples, np.float32)
             add(voice, sound, round((_BEFORE_VOICE + start) * RATE))
-            parts = [audio.sung_part(voice, clip.source.is_lead)]
+            parts = [audio.voice_part(voice) if clip.source.is_lead else audio.harmony_part(voice)]
         else:
             parts = self._played(clip.source, samples)
         return blend({part: levels.gains[part.name] for part in parts}, levels.room)
 
     def _excerpts(self) -> list[Track]:
         """Short stretches from all over the song, end to end. One is added for a part that they miss."""
-        span, length = _SAMPLE_SECONDS / self._beat, self._arrangement.length
-        starts = [(at + 0.5) * max(0, length - span) / _SAMPLES for at in range(_SAMPLES)]
+        span, length = _EXCERPT_SECONDS / self._beat, self._arrangement.length
+        starts = [(at + 0.5) * max(0, length - span) / _EXCERPTS for at in range(_EXCERPTS)]
         for track in self._tracks:
             if not any(0 <= note.start - start < span / 2 for note in track.notes for start in starts):
                 starts.append(track.notes[len(track.notes) // 2].start)
@@ -127,7 +128,7 @@ class Clips:
     def _sound_check(self, tracks: Sequence[Track], take: singing.Take | None) -> _Levels:
         """Mix the excerpts. One phrase, over and over, stands in for all the singing."""
         seconds = max(note.end for track in tracks for note in track.notes) * self._beat if tracks else 0
-        samples = round((max(seconds, _SAMPLES * _SAMPLE_SECONDS) + TAIL) * RATE)
+        samples = round((max(seconds, _EXCERPTS * _EXCERPT_SECONDS) + TAIL) * RATE)
         parts = self._played(tracks, samples)
         if take:
             [(sound, _)] = singing.sing_takes([take])
@@ -138,7 +139,7 @@ class Clips:
             voice, harmony = np.zeros((2, samples), np.float32)
             voice[: round(share * samples)] = np.resize(sound, round(share * samples))
             add(harmony, sound[::-1], 0)  # backwards, or the two would add up as one louder voice
-            parts = [audio.sung_part(voice, True, take.singer.lift), audio.sung_part(harmony, False), *parts]
+            parts = [audio.voice_part(voice, take.singer.lift), audio.harmony_part(harmony), *parts]
         mixed = mix(parts[0], parts[1:], self._style, samples)
         return _Levels({part.name: gain for part, gain in mixed.gains.items()}, mixed.room)
 

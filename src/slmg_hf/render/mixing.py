@@ -14,9 +14,10 @@ from slmg_hf.render.sound import RATE, amplitude, fade
 TAIL = 2.0  # seconds in which the last chord and the room die away
 CEILING = -1.8  # dBTP: an MP3's peaks rise a little, and must stay under -1
 _WORKING_LEVEL = -24  # LUFS: any would do, since the whole is set last
+_SOFTEST_BAND = _WORKING_LEVEL - 6  # LUFS: a melody is not turned down further, even if nobody plays under it
 _UNDER_THE_VOICE = ("chords", "pad")
 _DIP_HERTZ, _DIP_DECIBELS, _DIP_QUALITY = 1400, -7, 0.45
-_OFFSET = 1e-20  # a filter that rings down through subnormal numbers is very slow
+_OFFSET = 1e-20  # is added to silence, in which a filter would sink to subnormal numbers and be very slow
 _SINGING = 0.03  # of the melody's mean power: a cell with less is a rest
 
 
@@ -44,23 +45,25 @@ _FADERS = {
 }
 
 
-class _Studio(NamedTuple):
+class _Balance(NamedTuple):
+    """How a style is mixed."""
+
     room: float  # seconds in which an echo dies away
     melody: float  # LU by which the melody lies over the band, while it sounds
     drums: float = 0  # LU
     loudness: float = -14  # LUFS
 
 
-_STUDIOS = {
-    None: _Studio(1.4, 5),
-    "pop": _Studio(1.3, 4),
-    "rock": _Studio(1.1, 3.5, drums=1),
-    "ballad": _Studio(1.8, 5, drums=-3),
-    "folk": _Studio(1.1, 5, drums=-5),
-    "blues": _Studio(1.0, 4.5, drums=-1),
-    "jazz": _Studio(1.2, 5, drums=-4),
-    "hymn": _Studio(2.2, 5),
-    "lullaby": _Studio(1.7, 6, drums=-8, loudness=-18),
+_BALANCES = {
+    None: _Balance(1.4, 5),
+    "pop": _Balance(1.3, 4),
+    "rock": _Balance(1.1, 3.5, drums=1),
+    "ballad": _Balance(1.8, 5, drums=-3),
+    "folk": _Balance(1.1, 5, drums=-5),
+    "blues": _Balance(1.0, 4.5, drums=-1),
+    "jazz": _Balance(1.2, 5, drums=-4),
+    "hymn": _Balance(2.2, 5),
+    "lullaby": _Balance(1.7, 6, drums=-8, loudness=-18),
 }
 
 
@@ -90,9 +93,9 @@ def blend(gains: Mapping[Part, float], room: float) -> np.ndarray:
     return total
 
 
-def make_room(sound: np.ndarray, role: str) -> np.ndarray:
+def clear_of_words(sound: np.ndarray, role: str) -> np.ndarray:
     """Soften a part that plays under the singer, at the frequencies by which words are told apart."""
-    if role in _UNDER_THE_VOICE:
+    if role in _UNDER_THE_VOICE:  # a peaking filter, a second at a time so that the song is never copied
         angle, gain = 2 * np.pi * _DIP_HERTZ / RATE, amplitude(_DIP_DECIBELS / 2)
         width, turn = np.sin(angle) / (2 * _DIP_QUALITY), -2 * np.cos(angle)
         bell = [1 + width * gain, turn, 1 - width * gain], [1 + width / gain, turn, 1 - width / gain]
@@ -104,6 +107,7 @@ def make_room(sound: np.ndarray, role: str) -> np.ndarray:
 
 
 def _send(sent: np.ndarray, sound: np.ndarray, part: Part) -> None:
+    """Add the part's share to `sent`, the mono sound that the room will echo."""
     share = amplitude(_FADERS[part.role].echo) / 2**0.5
     for start in range(0, len(sent), RATE):
         piece = slice(start, start + RATE)
@@ -116,13 +120,13 @@ def _finish(sound: np.ndarray, sent: np.ndarray, room: float) -> None:
 
 
 def _level_under(melody: np.ndarray, band: np.ndarray) -> float:
-    """The band's LUFS while the melody sounds, given the powers of both. A band that rests counts as soft."""
-    return max(_WORKING_LEVEL - 6, lufs(band[melody >= _SINGING * melody.mean()].mean()))
+    """The band's LUFS while the melody sounds, given the powers of both."""
+    return max(_SOFTEST_BAND, lufs(band[melody >= _SINGING * melody.mean()].mean()))
 
 
 def mix(melody: Part, others: Sequence[Part], style: str | None, length: int) -> Mix:
     """Each part has one gain for the whole song, so the players' own dynamics are kept."""
-    studio, gains = _STUDIOS[style], {}
+    balance, gains = _BALANCES[style], {}
     samples, sent = np.zeros((2, length), np.float32), np.zeros(length, np.float32)
 
     def bring_in(part: Part, level: float, band: np.ndarray | None = None) -> float:
@@ -138,13 +142,13 @@ def mix(melody: Part, others: Sequence[Part], style: str | None, length: int) ->
 
     for part in others:
         if part.role != "harmony":
-            bring_in(part, _WORKING_LEVEL + _FADERS[part.role].level + studio.drums * (part.role == "drums"))
-    melody_level = bring_in(melody, studio.melody + melody.lift, powers(samples))
+            bring_in(part, _WORKING_LEVEL + _FADERS[part.role].level + balance.drums * (part.role == "drums"))
+    melody_level = bring_in(melody, balance.melody + melody.lift, powers(samples))
     for part in others:
         if part.role == "harmony":
             bring_in(part, melody_level + _FADERS[part.role].level)
-    _finish(samples, sent, studio.room)
-    master = amplitude(studio.loudness - loudness(powers(samples)))
+    _finish(samples, sent, balance.room)
+    master = amplitude(balance.loudness - loudness(powers(samples)))
     samples *= master
     limit(samples, CEILING)
-    return Mix(samples, {part: gain * master for part, gain in gains.items()}, studio.room)
+    return Mix(samples, {part: gain * master for part, gain in gains.items()}, balance.room)

@@ -5,6 +5,7 @@ import json
 import typst
 
 from slmg_hf.render import score
+from slmg_hf.render.titles import printable
 from slmg_hf.song import Song
 
 # The song reaches Typst as data, never as source.
@@ -16,5 +17,5 @@ _DOCUMENT = b"""
 
 
 def write(song: Song) -> bytes:
-    title = "".join(filter(str.isprintable, song.title))
-    return typst.compile(_DOCUMENT, sys_inputs={"title": title, "pages": json.dumps(score.pages(song))})
+    inputs = {"title": printable(song.title), "pages": json.dumps(score.pages(song))}
+    return typst.compile(_DOCUMENT, sys_inputs=inputs)

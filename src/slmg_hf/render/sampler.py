@@ -3,7 +3,7 @@
 Each different tone is made once, as long as its longest note. A note is a piece of it with a release.
 
 The SoundFont libraries each need a compiler or a system package on some platform, so this is NumPy. It
-ignores a font's chorus and reverb settings.
+ignores a font's chorus and reverb parameters.
 """
 
 from collections import defaultdict
@@ -16,9 +16,9 @@ from scipy.signal import lfilter
 
 from slmg_hf.arranging import Track
 from slmg_hf.render.sound import RATE, add, amplitude, hertz, panned
-from slmg_hf.render.soundfont import DRUM_BANK, Sample, Setting, SoundFont
+from slmg_hf.render.soundfont import DRUM_BANK, Parameter, Sample, SoundFont
 
-Settings = Mapping[int, float]
+Parameters = Mapping[int, float]
 
 _STEP = 32  # samples for which an envelope or a vibrato keeps one value
 _ENVELOPE_DEPTH = 96  # decibels that the volume falls in a whole decay or release
@@ -31,7 +31,7 @@ _CUTOFF_STEP = 100  # cents by which a moving filter jumps
 _OPEN_FILTER = 13_500  # cents: 20 kHz
 _FULL_SCALE = 32_768  # of a sample's points
 _COARSE = 32_768  # points in a step of a coarse offset
-_NOT_IN_TONE = (Setting.ATTENUATION, Setting.PAN, Setting.KEYS, Setting.VELOCITIES)
+_NOT_IN_TONE = (Parameter.ATTENUATION, Parameter.PAN, Parameter.KEYS, Parameter.VELOCITIES)
 
 
 @dataclass
@@ -39,7 +39,7 @@ class _Stroke:
     """One layer of one note. Times are in samples."""
 
     pitch: int
-    settings: Settings
+    parameters: Parameters
     start: int
     held: int
     release: int  # in which it falls by `_INAUDIBLE`
@@ -50,10 +50,12 @@ def _seconds(timecents: float) -> float:
     return 2 ** (min(8000, max(-12_000, timecents)) / 1200)
 
 
-def _envelope(settings: Settings, first: int, key: int, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _envelope(
+    parameters: Parameters, first: int, key: int, times: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """How far it has risen, and how far it has then decayed, both from 0 to 1."""
     delay, attack, hold, decay, sustain, _, key_to_hold, key_to_decay = (
-        settings[first + n] for n in range(8)
+        parameters[first + n] for n in range(8)
     )
     age = times - _seconds(delay)
     decaying = age - _seconds(attack) - _seconds(hold + key_to_hold * (60 - key))
@@ -61,9 +63,9 @@ def _envelope(settings: Settings, first: int, key: int, times: np.ndarray) -> tu
     return np.clip(age / _seconds(attack), 0, 1), np.clip(decayed, 0, min(1, max(0, sustain / 1000)))
 
 
-def _oscillation(settings: Settings, first: int, times: np.ndarray) -> np.ndarray:
-    frequency = hertz(min(4500, settings[first + 1]) / 100)
-    return np.sin(2 * np.pi * frequency * np.maximum(0, times - _seconds(settings[first])))
+def _oscillation(parameters: Parameters, first: int, times: np.ndarray) -> np.ndarray:
+    frequency = hertz(min(4500, parameters[first + 1]) / 100)
+    return np.sin(2 * np.pi * frequency * np.maximum(0, times - _seconds(parameters[first])))
 
 
 def _interpolated(points: np.ndarray, places: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -77,19 +79,19 @@ def _interpolated(points: np.ndarray, places: np.ndarray, shares: np.ndarray) ->
     return curve
 
 
-def _resampled(sample: Sample, settings: Settings, speeds: np.ndarray) -> np.ndarray:
+def _resampled(sample: Sample, parameters: Parameters, speeds: np.ndarray) -> np.ndarray:
     """The sample read at `speeds` points a sample, round its loop if it has one, or else until it ends."""
 
-    def moved(place: int, fine: Setting, coarse: Setting) -> int:
-        return min(len(sample.points), max(0, round(place + settings[fine] + _COARSE * settings[coarse])))
+    def moved(place: int, fine: Parameter, coarse: Parameter) -> int:
+        return min(len(sample.points), max(0, round(place + parameters[fine] + _COARSE * parameters[coarse])))
 
-    start = moved(0, Setting.START, Setting.COARSE_START)
-    end = moved(len(sample.points), Setting.END, Setting.COARSE_END)
-    loop_start = moved(sample.loop_start, Setting.LOOP_START, Setting.COARSE_LOOP_START)
-    loop_end = moved(sample.loop_end, Setting.LOOP_END, Setting.COARSE_LOOP_END)
+    start = moved(0, Parameter.START, Parameter.COARSE_START)
+    end = moved(len(sample.points), Parameter.END, Parameter.COARSE_END)
+    loop_start = moved(sample.loop_start, Parameter.LOOP_START, Parameter.COARSE_LOOP_START)
+    loop_end = moved(sample.loop_end, Parameter.LOOP_END, Parameter.COARSE_LOOP_END)
     places = start + _STEP * (speeds.cumsum() - speeds)  # at which each step begins
     reach = int(_STEP * speeds.max()) + 4  # the points that a step may read
-    if round(settings[Setting.LOOP_MODE]) % 2 and loop_start < loop_end:
+    if round(parameters[Parameter.LOOP_MODE]) % 2 and loop_start < loop_end:
         places = np.where(
             places < loop_end, places, loop_start + (places - loop_start) % (loop_end - loop_start)
         )
@@ -124,29 +126,29 @@ def _filtered(sound: np.ndarray, cutoffs: np.ndarray, resonance: float) -> np.nd
     return sound
 
 
-def _tone(sample: Sample, settings: Settings, pitch: int, length: int) -> np.ndarray:
+def _tone(sample: Sample, parameters: Parameters, pitch: int, length: int) -> np.ndarray:
     """A key held for `length` samples. The tone is shorter if it dies away."""
-    key = round(settings[Setting.FIXED_KEY]) if settings[Setting.FIXED_KEY] >= 0 else pitch
-    root = settings[Setting.ROOT_KEY] if settings[Setting.ROOT_KEY] >= 0 else sample.root_key
+    key = round(parameters[Parameter.FIXED_KEY]) if parameters[Parameter.FIXED_KEY] >= 0 else pitch
+    root = parameters[Parameter.ROOT_KEY] if parameters[Parameter.ROOT_KEY] >= 0 else sample.root_key
     times = np.arange(_STEP, length + 2 * _STEP, _STEP) / RATE
-    risen, decayed = _envelope(settings, Setting.VOLUME_ENVELOPE, key, times)
+    risen, decayed = _envelope(parameters, Parameter.VOLUME_ENVELOPE, key, times)
     volume = (risen * 10 ** (-_ENVELOPE_DEPTH * decayed / 20))[_ENVELOPE_DEPTH * decayed < _INAUDIBLE]
     times = times[: max(1, len(volume))]
-    risen, decayed = _envelope(settings, Setting.MODULATION_ENVELOPE, key, times)
-    envelope, lfo = risen - decayed, _oscillation(settings, Setting.LFO, times)
+    risen, decayed = _envelope(parameters, Parameter.MODULATION_ENVELOPE, key, times)
+    envelope, lfo = risen - decayed, _oscillation(parameters, Parameter.LFO, times)
     cents = (
-        (key - root) * settings[Setting.SCALE_TUNING]
-        + (100 * settings[Setting.COARSE_TUNE] + settings[Setting.FINE_TUNE] + sample.cents)
-        + settings[Setting.ENVELOPE_TO_PITCH] * envelope
-        + settings[Setting.LFO_TO_PITCH] * lfo
-        + settings[Setting.VIBRATO_TO_PITCH] * _oscillation(settings, Setting.VIBRATO, times)
+        (key - root) * parameters[Parameter.SCALE_TUNING]
+        + (100 * parameters[Parameter.COARSE_TUNE] + parameters[Parameter.FINE_TUNE] + sample.cents)
+        + parameters[Parameter.ENVELOPE_TO_PITCH] * envelope
+        + parameters[Parameter.LFO_TO_PITCH] * lfo
+        + parameters[Parameter.VIBRATO_TO_PITCH] * _oscillation(parameters, Parameter.VIBRATO, times)
     )
     octaves = np.log2(max(1, sample.rate) / RATE) + cents / 1200
-    sound = _resampled(sample, settings, np.exp2(np.clip(octaves, -_MOST_OCTAVES, _MOST_OCTAVES)))
-    cutoffs = settings[Setting.CUTOFF] + settings[Setting.ENVELOPE_TO_CUTOFF] * envelope
-    sound = _filtered(sound, cutoffs, settings[Setting.RESONANCE])
+    sound = _resampled(sample, parameters, np.exp2(np.clip(octaves, -_MOST_OCTAVES, _MOST_OCTAVES)))
+    cutoffs = parameters[Parameter.CUTOFF] + parameters[Parameter.ENVELOPE_TO_CUTOFF] * envelope
+    sound = _filtered(sound, cutoffs, parameters[Parameter.RESONANCE])
     volume = np.resize(volume, len(times)) * 10 ** (
-        np.clip(settings[Setting.LFO_TO_VOLUME], -120, 120) * lfo / 200
+        np.clip(parameters[Parameter.LFO_TO_VOLUME], -120, 120) * lfo / 200
     )
     return sound * np.repeat(volume.astype(np.float32), _STEP)[: len(sound)]
 
@@ -162,19 +164,21 @@ def _strokes(track: Track, font: SoundFont, preset: tuple[int, int], beat: float
     for note in track.notes:
         velocity = min(127, _VELOCITY_STEP * max(1, round(note.velocity / _VELOCITY_STEP)))
         start, held = round(note.start * beat * RATE), round(min(note.duration * beat, _LONGEST_NOTE) * RATE)
-        for settings in layers(note.pitch, velocity):
-            release = _seconds(settings[Setting.RELEASE]) * _INAUDIBLE / _ENVELOPE_DEPTH
+        for parameters in layers(note.pitch, velocity):
+            release = _seconds(parameters[Parameter.RELEASE]) * _INAUDIBLE / _ENVELOPE_DEPTH
             release = min(_LONGEST_RELEASE, max(_SHORTEST_RELEASE, release))
-            gain = amplitude(-max(0, settings[Setting.ATTENUATION]) / 10) * (note.velocity / velocity) ** 2
-            gains = gain * panned(track.pan + settings[Setting.PAN] / 500)
-            yield _Stroke(note.pitch, settings, start, held, round(release * RATE), gains)
+            gain = (
+                amplitude(-max(0, parameters[Parameter.ATTENUATION]) / 10) * (note.velocity / velocity) ** 2
+            )
+            gains = gain * panned(track.pan + parameters[Parameter.PAN] / 500)
+            yield _Stroke(note.pitch, parameters, start, held, round(release * RATE), gains)
 
 
 def _choke(strokes: list[_Stroke]) -> None:
     """Cut each stroke off at the next of its group, as a closed hi-hat cuts off an open one."""
     ringing: dict[float, list[_Stroke]] = defaultdict(list)
     for stroke in strokes:
-        if group := stroke.settings[Setting.CHOKE_GROUP]:
+        if group := stroke.parameters[Parameter.CHOKE_GROUP]:
             for earlier in ringing[group]:
                 if 0 < (gap := stroke.start - earlier.start) < earlier.held + earlier.release:
                     earlier.release = min(earlier.release, max(gap - earlier.held, 0) + RATE // 20)
@@ -189,13 +193,13 @@ def play(track: Track, font: SoundFont, preset: tuple[int, int], beat: float, le
     by_tone = defaultdict(list)
     for stroke in strokes:
         shaping = frozenset(
-            item for item in stroke.settings.items() if item[1] and item[0] not in _NOT_IN_TONE
+            item for item in stroke.parameters.items() if item[1] and item[0] not in _NOT_IN_TONE
         )
         by_tone[stroke.pitch, shaping].append(stroke)
     played, sample = np.zeros((2, length), np.float32), cache(font.sample)
     for (pitch, _), alike in by_tone.items():
-        settings, longest = alike[0].settings, max(stroke.held + stroke.release for stroke in alike)
-        tone = _tone(sample(round(settings[Setting.SAMPLE])), settings, pitch, longest)
+        parameters, longest = alike[0].parameters, max(stroke.held + stroke.release for stroke in alike)
+        tone = _tone(sample(round(parameters[Parameter.SAMPLE])), parameters, pitch, longest)
         for stroke in alike:
             sound = tone[: stroke.held + stroke.release].copy()
             released = sound[stroke.held :]

@@ -35,3 +35,8 @@ def panned(pan: float) -> np.ndarray:
     """[2, 1] gains of constant power. -1 is left, and 1 is right."""
     angle = np.pi / 4 * (1 + min(1, max(-1, pan)))
     return np.array([[np.cos(angle)], [np.sin(angle)]], np.float32)
+
+
+def sixteen_bits(sound: np.ndarray) -> np.ndarray:
+    """A stereo sound as a file holds it: [samples, 2] of int16."""
+    return np.rint(np.clip(sound.T, -1, 1) * np.iinfo(np.int16).max).astype(np.int16, order="C")

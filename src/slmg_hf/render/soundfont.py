@@ -1,4 +1,4 @@
-"""A SoundFont file: its presets, and the samples and settings with which each plays a note.
+"""A SoundFont file: its presets, and the samples and parameters with which each plays a note.
 
 This follows the SoundFont 2.04 specification, and reads the Ogg samples of MuseScore's .sf3 files too.
 """
@@ -25,8 +25,8 @@ DRUM_BANK = 128
 _DAMAGED = "is a damaged SoundFont"
 
 
-class Setting(IntEnum):
-    """The specification's generators. A time is in timecents, a pitch in cents, a level in centibels."""
+class Parameter(IntEnum):
+    """What the specification calls a generator. Times are timecents, pitches cents and levels centibels."""
 
     START, END, LOOP_START, LOOP_END = 0, 1, 2, 3
     COARSE_START, COARSE_END, COARSE_LOOP_START, COARSE_LOOP_END = 4, 12, 45, 50
@@ -42,13 +42,13 @@ class Setting(IntEnum):
 _INSTANT = -12_000  # timecents: a millisecond
 _DEFAULTS: dict[int, float] = {
     **dict.fromkeys((21, 23, 25, 26, 27, 28, 30, 33, 34, 35, 36, 38), _INSTANT),  # every delay and stage
-    Setting.CUTOFF: 13_500,
-    Setting.FIXED_KEY: -1,
-    Setting.SCALE_TUNING: 100,
-    Setting.ROOT_KEY: -1,
+    Parameter.CUTOFF: 13_500,
+    Parameter.FIXED_KEY: -1,
+    Parameter.SCALE_TUNING: 100,
+    Parameter.ROOT_KEY: -1,
 }
 _ATTENUATION_SHARE = 0.4  # fonts are made for E-mu's sound cards, which apply only so much of it
-_VELOCITY_TO_ATTENUATION = {(0x0502, Setting.ATTENUATION, 0): 960}  # the one default modulator that we need
+_VELOCITY_TO_ATTENUATION = {(0x0502, Parameter.ATTENUATION, 0): 960}  # the one default modulator that we need
 _COMPRESSED = 0x10  # a flag of a sample's type
 
 
@@ -62,12 +62,12 @@ class Sample(NamedTuple):
 
 
 class _Zone(NamedTuple):
-    settings: dict[int, int]
-    modulators: dict[tuple[int, int, int], int]  # the amount for a source, a setting and a second source
+    parameters: dict[int, int]
+    modulators: dict[tuple[int, int, int], int]  # the amount for a source, a parameter and a second source
 
     def covers(self, key: int, velocity: int) -> bool:
-        for setting, value in ((Setting.KEYS, key), (Setting.VELOCITIES, velocity)):
-            highest, lowest = divmod(self.settings.get(setting, 127 * 256), 256)
+        for parameter, value in ((Parameter.KEYS, key), (Parameter.VELOCITIES, velocity)):
+            highest, lowest = divmod(self.parameters.get(parameter, 127 * 256), 256)
             if not lowest <= value <= highest:
                 return False
         return True
@@ -82,10 +82,10 @@ class SoundFont:
     _sound: memoryview  # the bytes of all the samples, mapped from the file
 
     def layers(self, preset: tuple[int, int], key: int, velocity: int) -> Iterator[dict[int, float]]:
-        """The settings of each sample that sounds for a note. Those that the font leaves out are 0."""
+        """The parameters of each sample that sounds for a note. Those that the font leaves out are 0."""
         for outer in self.presets[preset]:
             if outer.covers(key, velocity):
-                for inner in self._instruments[outer.settings[Setting.INSTRUMENT]]:
+                for inner in self._instruments[outer.parameters[Parameter.INSTRUMENT]]:
                     if inner.covers(key, velocity):
                         yield _combined(outer, inner, key, velocity)
 
@@ -122,17 +122,19 @@ def _source(code: int, key: int, velocity: int) -> float:
 
 
 def _combined(preset: _Zone, instrument: _Zone, key: int, velocity: int) -> dict[int, float]:
-    """An instrument's settings replace the defaults, and a preset's are added to them."""
-    settings = defaultdict(float, _DEFAULTS | instrument.settings)
-    for setting, amount in preset.settings.items():
-        if setting not in (Setting.SAMPLE, Setting.LOOP_MODE, Setting.ROOT_KEY, Setting.FIXED_KEY):
-            settings[setting] += amount
-    settings[Setting.ATTENUATION] *= _ATTENUATION_SHARE
+    """An instrument's parameters replace the defaults, and a preset's are added to them."""
+    parameters = defaultdict(float, _DEFAULTS | instrument.parameters)
+    for parameter, amount in preset.parameters.items():
+        if parameter not in (Parameter.SAMPLE, Parameter.LOOP_MODE, Parameter.ROOT_KEY, Parameter.FIXED_KEY):
+            parameters[parameter] += amount
+    parameters[Parameter.ATTENUATION] *= _ATTENUATION_SHARE
     for modulators in (_VELOCITY_TO_ATTENUATION | instrument.modulators, preset.modulators):
-        for (source, setting, second), amount in modulators.items():
-            if setting != Setting.SAMPLE:
-                settings[setting] += amount * _source(source, key, velocity) * _source(second, key, velocity)
-    return settings
+        for (source, parameter, second), amount in modulators.items():
+            if parameter != Parameter.SAMPLE:
+                parameters[parameter] += (
+                    amount * _source(source, key, velocity) * _source(second, key, velocity)
+                )
+    return parameters
 
 
 def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
@@ -157,8 +159,8 @@ def _zones(tables: dict[bytes, memoryview], level: bytes, firsts: list[int], lin
         shared, zones = _Zone({}, {}), []
         for at, (here, after) in enumerate(pairwise(bags[first : last + 1])):
             own = {(row[0], row[1], row[3]): row[2] for row in modulators[here[1] : after[1]]}
-            zone = _Zone(shared.settings | dict(generators[here[0] : after[0]]), shared.modulators | own)
-            if link in zone.settings:
+            zone = _Zone(shared.parameters | dict(generators[here[0] : after[0]]), shared.modulators | own)
+            if link in zone.parameters:
                 zones.append(zone)
             elif at == 0:
                 shared = zone
@@ -169,20 +171,20 @@ def _zones(tables: dict[bytes, memoryview], level: bytes, firsts: list[int], lin
 def _parsed(path: Path, tables: dict[bytes, memoryview]) -> SoundFont:
     """Each table ends with a row that only marks where the one before it ends."""
     preset_rows = list(struct.iter_unpack("<20xHHH12x", tables[b"phdr"]))  # program, bank, first zone
-    presets = _zones(tables, b"p", [first for _, _, first in preset_rows], Setting.INSTRUMENT)
+    presets = _zones(tables, b"p", [first for _, _, first in preset_rows], Parameter.INSTRUMENT)
     firsts = [first for (first,) in struct.iter_unpack("<20xH", tables[b"inst"])]
-    instruments = _zones(tables, b"i", firsts, Setting.SAMPLE)
+    instruments = _zones(tables, b"i", firsts, Parameter.SAMPLE)
     headers = list(struct.iter_unpack("<20x5IBb2xH", tables[b"shdr"]))[:-1]
     sound = tables[b"smpl"][: len(tables[b"smpl"]) // 2 * 2]
-    links = ((presets, Setting.INSTRUMENT, instruments), (instruments, Setting.SAMPLE, headers))
+    links = ((presets, Parameter.INSTRUMENT, instruments), (instruments, Parameter.SAMPLE, headers))
     for owners, link, targets in links:
-        if not all(0 <= zone.settings[link] < len(targets) for zones in owners for zone in zones):
+        if not all(0 <= zone.parameters[link] < len(targets) for zones in owners for zone in zones):
             raise SlmgError(f"{_DAMAGED}: it refers to a {link.name.lower()} that it lacks")
     names = [(bank, program) for program, bank, _ in preset_rows]
     playable = {
         name: zones
         for name, zones in zip(names, presets, strict=False)
-        if any(instruments[zone.settings[Setting.INSTRUMENT]] for zone in zones)
+        if any(instruments[zone.parameters[Parameter.INSTRUMENT]] for zone in zones)
     }
     if not playable:
         raise SlmgError("is a SoundFont without instruments")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import soundfile
 
 from slmg_hf.errors import SlmgError
-from slmg_hf.files import check_new_file, file_stem, naming, replacing
+from slmg_hf.files import check_can_make, check_new_file, file_stem, naming, replacing
 from slmg_hf.render.sound import RATE
 
 if TYPE_CHECKING:
@@ -39,12 +38,7 @@ def _earlier_stems(folder: Path) -> Iterator[Path]:
 
 def check_folder(folder: Path, force: bool) -> None:
     """Refuse what can be known before the song is: a folder that cannot be written, or has stems."""
-    with naming(folder):
-        nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
-        if not nearest.is_dir():
-            raise SlmgError("is not a folder" if nearest == folder else f"{nearest} is not a folder")
-        if not os.access(nearest, os.W_OK):
-            raise SlmgError(f"the folder {nearest} is read-only")
+    check_can_make(folder)
     if folder.exists():
         for path in (folder / _BACKING, *_earlier_stems(folder)):
             check_new_file(path, force)

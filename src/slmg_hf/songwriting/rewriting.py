@@ -8,11 +8,11 @@ from itertools import compress
 import numpy as np
 
 from slmg_hf.composing.assembly import written_lines
-from slmg_hf.editing.lines import line_texts, syllable_starts
 from slmg_hf.editing.revising import Choice, with_new_tunes, with_new_words
 from slmg_hf.lyrics.outline import Outline, OutlinedLine, Stanza, including, rhymed
 from slmg_hf.lyrics.writer import LyricWriter
 from slmg_hf.models.modeling import SlmgForSongGeneration
+from slmg_hf.music.lines import line_texts, syllable_starts
 from slmg_hf.music.rhythm import beat_strength, to_ticks
 from slmg_hf.request import Request, SearchSettings
 from slmg_hf.song import Note, Song

@@ -44,7 +44,7 @@ _LEAD, _HARMONY = _Role(1, 0, 0, 1), _Role(0.96, 0.014, -10, 0.5)
 
 
 class Take(NamedTuple):
-    """All that decides how a phrase sounds."""
+    """One singer's performance of one phrase: all that decides how it sounds."""
 
     phrase: Phrase
     role: _Role
@@ -70,6 +70,7 @@ def can_sing(song: Song) -> bool:
 
 
 def _prepared(speech: Speech, singer: Singer) -> _Spoken:
+    """The speech, analysed once for every take of its words."""
     frames = vocoder.analyse(speech.samples, float(hertz(singer.speaking_pitch)))
     hearts = phrasing.hearts(speech, frames)
     for heart, (first, _, last) in zip(hearts, (speech.vowels / STEP).astype(int), strict=True):

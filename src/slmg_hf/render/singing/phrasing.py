@@ -13,16 +13,18 @@ from slmg_hf.render.singing.syllables import SungSyllable, syllables_of
 from slmg_hf.render.singing.vocoder import STEP, Frames
 from slmg_hf.song import Song
 
-_SHORTEST_REST = 0.25  # a shorter one is sung through, and so is one three times as long inside a word
+_SHORTEST_REST, _SHORTEST_REST_IN_WORD = 0.25, 0.75  # a shorter one is sung through
 _BREATHING = 0.35  # that a phrase leaves for the next one's breath and first consonants
 _LEAST_HELD = 0.7  # of a phrase's last note, however soon the next phrase comes
 _AMPLE_REST = 0.7  # a longer one changes nothing
 _LONGEST_PHRASE = 32  # syllables
 _LONGEST_LEAD = 0.2  # of the consonants before a phrase's first vowel
 _MOST_CONSONANT = 0.55  # of a syllable's last note
-_HELD = 0.012  # the spoken time, either side of a vowel's heart, that is drawn out
+# A vowel's heart is the moment at which it is fullest. That is what a long note draws out.
+_HELD = 0.012  # the spoken time, either side of the heart, that is drawn out
 _OPENING, _CLOSING = 1.2, 1.6  # at most so many times slower than speech, into and out of a vowel
 _HEART, _DIPHTHONG_HEART = 0.5, 0.42  # the share of its steady part at which a vowel is sought
+_VOICED_WEIGHT, _PLACE_WEIGHT = 3, 6  # in that search, beside the logarithm of the power
 _FORMANT_BINS = slice(14, 160)  # 300 to 3,400 Hz
 
 
@@ -48,7 +50,8 @@ def _breaths(syllables: Sequence[SungSyllable], beat: float) -> list[list[SungSy
     for before, syllable in pairwise(syllables):
         last, note = before.notes[-1], syllable.notes[0]
         rest = (note.start - last.end) * beat
-        breathes = rest >= _SHORTEST_REST * (1 if before.ends_word else 3) or note.line != last.line
+        shortest = _SHORTEST_REST if before.ends_word else _SHORTEST_REST_IN_WORD
+        breathes = rest >= shortest or note.line != last.line
         if breathes or len(groups[-1]) >= _LONGEST_PHRASE:
             groups.append([])
         groups[-1].append(syllable)
@@ -78,12 +81,12 @@ def phrases_of(song: Song, passages: Sequence[Passage]) -> Iterator[tuple[float,
 
 def hearts(speech: Speech, frames: Frames) -> np.ndarray:
     """The frame at which each vowel is fullest: loud, voiced, and before a diphthong starts to close."""
-    fullness = np.log(frames.power[:, _FORMANT_BINS].sum(1)) + 3 * frames.voicing
+    fullness = np.log(frames.power[:, _FORMANT_BINS].sum(1)) + _VOICED_WEIGHT * frames.voicing
     found = []
     for (start, end, _), is_diphthong in zip(speech.vowels / STEP, speech.diphthongs, strict=True):
         places = np.arange(int(start) + 1, int(end))
         distances = np.linspace(0, 1, len(places)) - (_DIPHTHONG_HEART if is_diphthong else _HEART)
-        found.append(places[np.argmax(fullness[places] - 6 * distances**2)])
+        found.append(places[np.argmax(fullness[places] - _PLACE_WEIGHT * distances**2)])
     return np.array(found)
 
 

@@ -8,7 +8,7 @@ from slmg_hf.song import Song
 
 class Singer(NamedTuple):
     speaker: str  # the name of a Piper voice
-    speaking_pitch: int
+    speaking_pitch: int  # MIDI
     formants: float  # scales the speaker's resonances, as a smaller or larger throat would
     jaw: float = 1  # scales the lowest one further: a wider mouth keeps it over a high note's pitch
     lift: float = 0  # LU in the mix: a high voice has fewer harmonics by which to be told from the band
@@ -20,7 +20,7 @@ SINGERS = {
     "tenor": Singer("john", 45, 1.08),
     "bass": Singer("john", 45, 1.02),
 }
-_LOWEST_MIDDLES = {"soprano": 67, "alto": 60, "tenor": 55, "bass": 0}  # MIDI pitches
+_LOWEST_MIDDLES = {"soprano": 67, "alto": 60, "tenor": 55, "bass": 0}  # of the tunes that suit each
 
 
 class Manner(NamedTuple):
@@ -37,7 +37,7 @@ class Manner(NamedTuple):
     brightness: float  # decibels added to the upper harmonics
 
 
-MANNERS = {
+MANNERS = {  # by style: vibrato, its rate, its delay, glide, scoop, fall, swell, breathiness, brightness
     None: Manner(0.35, 5.7, 0.22, 0.08, 0.5, 0.0, 2.5, 1.0, 0),
     "pop": Manner(0.35, 5.8, 0.25, 0.08, 1.0, 1.5, 2.0, 1.0, 1),
     "rock": Manner(0.35, 6.0, 0.30, 0.07, 1.5, 3.0, 1.5, 1.0, 3),

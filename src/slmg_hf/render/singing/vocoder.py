@@ -22,6 +22,11 @@ _BINS = np.arange(len(_FREQUENCIES))
 _BLOCK = 256  # frames at a time, to bound the memory that a long phrase takes
 _MOST_HARMONICS = 48  # that count towards a vowel's level
 _FLOOR = 1e-12
+_BELOW_USUAL, _ABOVE_USUAL = 1.6, 1.9  # the ratios within which a speaker's pitch is sought
+_HIGHEST_PERIODIC = 2500  # hertz: above it, even a vowel is too noisy to show its period
+_SHORT_PERIODS = 0.1  # the likeness that a period twice as long must gain, or it is an octave too low
+_HISS_LIKENESS, _VOWEL_LIKENESS = 0.35, 0.6  # of one period to the next
+_HIGHEST_DARK, _DARK, _HUMMED = 800, 0.8, 0.95  # hertz, and the shares of the power below that in a hum
 
 
 def _curve(values: dict[int, float]) -> np.ndarray:
@@ -84,12 +89,12 @@ def _pitch(frames: np.ndarray, usual: float) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's frequency and voicing, from the autocorrelation of its lower part."""
     window = _window(np.array([min(5 * SPEECH_RATE / usual, 0.75 * _SIZE)]))
     power = np.abs(rfft(frames * window)) ** 2
-    lags = np.arange(int(SPEECH_RATE / usual / 1.9), int(SPEECH_RATE / usual * 1.6))
+    lags = np.arange(int(SPEECH_RATE / usual / _ABOVE_USUAL), int(SPEECH_RATE / usual * _BELOW_USUAL))
     own = irfft(np.abs(rfft(window)) ** 2)[:, lags]
-    low = irfft(power * (_FREQUENCIES < 2500))
+    low = irfft(power * (_FREQUENCIES < _HIGHEST_PERIODIC))
     likeness = low[:, lags] / (low[:, :1] + 0.05 * irfft(power)[:, :1] + _FLOOR) / own
-    best = (likeness - 0.1 * np.log2(lags)).argmax(1)
-    voicing = np.clip((likeness.max(1) - 0.35) / 0.25, 0, 1)
+    best = (likeness - _SHORT_PERIODS * np.log2(lags)).argmax(1)
+    voicing = np.clip((likeness.max(1) - _HISS_LIKENESS) / (_VOWEL_LIKENESS - _HISS_LIKENESS), 0, 1)
     return np.where(voicing > 0.5, SPEECH_RATE / lags[best], 2 * usual), voicing
 
 
@@ -99,10 +104,12 @@ def analyse(samples: np.ndarray, usual: float) -> Frames:
     frequency, voicing = _pitch(frames, usual)
     power = np.abs(rfft(frames * _window(3 * SPEECH_RATE / frequency))) ** 2
     power = _smoothed(power, frequency)
+    # Nothing was heard below the speaker's pitch, so a lower singer gets the power of the first harmonic.
     lowest = np.round(frequency / _FREQUENCIES[1]).astype(int)[:, None] * (voicing[:, None] > 0.5)
     power = np.take_along_axis(power, np.maximum(_BINS, lowest), 1)
-    darkness = power[:, _FREQUENCIES < 800].sum(1) / power.sum(1)  # a dark sound is a hum, even if it creaks
-    return Frames(power, np.maximum(voicing, np.clip((darkness - 0.8) / 0.15, 0, 1)))
+    darkness = power[:, _FREQUENCIES < _HIGHEST_DARK].sum(1) / power.sum(1)
+    humming = np.clip((darkness - _DARK) / (_HUMMED - _DARK), 0, 1)  # it is voiced, even if it creaks
+    return Frames(power, np.maximum(voicing, humming))
 
 
 def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:

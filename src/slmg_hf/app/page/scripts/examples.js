@@ -1,6 +1,6 @@
 // Examples fill in the form and send it. What they replace can be had back.
 import { $, button } from "./dom.js";
-import { note, recall } from "./storage.js";
+import { recall, remember } from "./storage.js";
 import { fill } from "./typed.js";
 
 const form = $("#start");
@@ -36,14 +36,14 @@ function typed() {
 }
 
 function tryExample(example) {
-  note(`set-aside:${source()}`, [...setAside(), ...typed()]);
+  remember(`set-aside:${source()}`, [...setAside(), ...typed()]);
   fill(form, { ...textsOf({}), ...example });
   form.requestSubmit();
 }
 
 function bringBack() {
   const [latest, older] = [setAside().at(-1), setAside().slice(0, -1)];
-  note(`set-aside:${source()}`, [...typed(), ...older]);
+  remember(`set-aside:${source()}`, [...typed(), ...older]);
   fill(form, latest);
   form.elements[TEXTS[source()].findLast((name) => latest[name])].focus();
 }

@@ -1,19 +1,19 @@
 // Marks the line, syllable and note that the player has reached, and keeps them in view. Each has data-start
-// and data-end, in seconds. Between repeat signs, a note has a start and an end for each time that it is
-// sung.
+// and data-end, in seconds: between repeat signs, one for each time that it is sung.
 import { $, $$, isTyping } from "./dom.js";
 
 const LEFT_ALONE = 4000; // milliseconds for which the page stays put after the visitor scrolls or types
+const SCROLL_TAKES = 500; // milliseconds
 const MARGIN = 70; // pixels
 let [marked, busyAt, scrolledAt] = [null, -Infinity, -Infinity];
 
-const room = () => $("#player").getBoundingClientRect().top;
+const playerTop = () => $("#player").getBoundingClientRect().top;
 
 // Beside the score, a lyric that fits the window stays in it. Otherwise the page follows what is being read.
 function followed() {
   const coversMiddle = (pane) => {
     const { top, bottom } = pane.getBoundingClientRect();
-    return top < room() / 2 && bottom > room() / 2;
+    return top < playerTop() / 2 && bottom > playerTop() / 2;
   };
   const [line, note] = [$("#lyric .words.now"), $("#score .note.now")];
   if (getComputedStyle($("#lyric")).position === "sticky") return [line, note];
@@ -21,7 +21,8 @@ function followed() {
 }
 
 function keepInView() {
-  if (isTyping() || performance.now() - busyAt < LEFT_ALONE || performance.now() - scrolledAt < 500) return;
+  const now = performance.now();
+  if (isTyping() || now - busyAt < LEFT_ALONE || now - scrolledAt < SCROLL_TAKES) return;
   const boxes = followed()
     .filter(Boolean)
     .map((element) => element.getBoundingClientRect());
@@ -29,9 +30,9 @@ function keepInView() {
     Math.min(...boxes.map((box) => box.top)),
     Math.max(...boxes.map((box) => box.bottom)),
   ];
-  const by = top < 0 ? top - MARGIN : bottom > room() ? bottom - room() + 2 * MARGIN : 0;
+  const by = top < 0 ? top - MARGIN : bottom > playerTop() ? bottom - playerTop() + 2 * MARGIN : 0;
   if (!by) return;
-  scrolledAt = performance.now();
+  scrolledAt = now;
   scrollBy({ top: by, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
 }
 

@@ -1,9 +1,9 @@
 // Every version of every song, and the one that is on the screen.
 //
-// A version is { id, work, number, parent, label, time, sheet, notices, locked }, and a take also has {
-// group, take, confidence }. `work` is shared by a song's versions, `parent` is the version that Undo goes
-// back to, `sheet` is the song as the server gave it, and `locked` has line numbers from 1.
-import { deleteVersions, loadVersions, note, recall, saveVersions } from "./storage.js";
+// A version is { id, work, number, parent, label, time, sheet, notices, locked }. `work` is shared by a
+// song's versions, `parent` is the version that Undo goes back to, `sheet` is the song as the server gave it,
+// and `locked` has line numbers from 1. One of several takes also has { group, take, confidence }.
+import { deleteVersions, loadVersions, recall, remember, saveVersions } from "./storage.js";
 
 const versions = new Map();
 const listeners = [];
@@ -14,7 +14,7 @@ export let current = null;
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 export const all = () =>
   [...versions.values()].sort((one, other) => one.time - other.time || one.number - other.number);
-export const versionsOf = (work) => all().filter((version) => version.work === work);
+const versionsOf = (work) => all().filter((version) => version.work === work);
 export const previous = () => versions.get(current?.parent);
 export const next = () =>
   current && (versions.get(current.undone) ?? all().findLast((each) => each.parent === current.id));
@@ -28,7 +28,7 @@ export function show(version) {
   const before = current;
   current = versions.get(version?.id) ?? null;
   for (const listener of listeners) listener({ isAnother: before?.id !== current?.id, before });
-  if (before?.id !== current?.id) note("current", current?.id ?? null);
+  if (before?.id !== current?.id) remember("current", current?.id ?? null);
 }
 
 // Has the listeners draw the same version again.
@@ -45,14 +45,14 @@ export function redo() {
   if (next()) show(next());
 }
 
-function take({ saved = [], deleted = [] }) {
+function apply({ saved = [], deleted = [] }) {
   for (const version of saved) versions.set(version.id, version);
   for (const version of deleted) versions.delete(version.id);
   show(versions.get(current?.id) ?? (current && all().at(-1)));
 }
 
 export async function save(saved) {
-  take({ saved });
+  apply({ saved });
   otherTabs.postMessage({ saved });
   await saveVersions(saved);
 }
@@ -68,13 +68,13 @@ export async function add(fields) {
 export async function remove(work) {
   const deleted = versionsOf(work);
   await deleteVersions(deleted);
-  take({ deleted });
+  apply({ deleted });
   otherTabs.postMessage({ deleted });
   return deleted;
 }
 
 export async function load() {
   for (const version of await loadVersions()) versions.set(version.id, version);
-  otherTabs.onmessage = ({ data }) => take(data);
+  otherTabs.onmessage = ({ data }) => apply(data);
   show(versions.get(recall("current")) ?? all().at(-1));
 }

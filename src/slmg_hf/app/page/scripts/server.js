@@ -3,7 +3,7 @@ const SILENCE = 20_000; // milliseconds: the server says something twice a secon
 const LOST = "The connection to the server was lost. Your songs and what you typed are safe, so try again.";
 const HEADERS = { "Content-Type": "application/json" };
 
-export class Problem extends Error {}
+class Problem extends Error {}
 
 export async function fetchSetup() {
   return (await fetch("studio/setup")).json();

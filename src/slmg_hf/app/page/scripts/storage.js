@@ -4,7 +4,7 @@ import { complain } from "./messages.js";
 
 const PREFIX = "slmg:";
 const NOT_KEPT = "This browser cannot keep your work, so download a song or copy its link before you leave.";
-let [database, hasWarned] = [null, false];
+let [database, persistence, hasWarned] = [null, null, false];
 
 function warn() {
   if (!hasWarned) setTimeout(complain, 0, new Error(NOT_KEPT));
@@ -34,30 +34,33 @@ async function transact(mode, work) {
 }
 
 export const loadVersions = async () => (await transact("readonly", (store) => store.getAll())) ?? [];
-export const saveVersions = (versions) =>
-  transact("readwrite", (store) => versions.forEach((each) => store.put(each)));
+export function saveVersions(versions) {
+  // Unless it is asked to keep them, a browser may delete a site's data when the disk runs low.
+  persistence ??= navigator.storage?.persist().catch(() => false);
+  return transact("readwrite", (store) => versions.forEach((each) => store.put(each)));
+}
 export const deleteVersions = (versions) =>
   transact("readwrite", (store) => versions.forEach((each) => store.delete(each.id)));
 
-// A tab recalls what it noted itself, and a new tab what any noted last.
-const noted = new Map();
+// A tab recalls what it remembered itself, and a new tab what any remembered last.
+const remembered = new Map();
 
 export function recall(name) {
   try {
-    if (!noted.has(name))
-      noted.set(
+    if (!remembered.has(name))
+      remembered.set(
         name,
         JSON.parse(sessionStorage.getItem(PREFIX + name) ?? localStorage.getItem(PREFIX + name)),
       );
   } catch {
     warn();
   }
-  return noted.get(name) ?? null;
+  return remembered.get(name) ?? null;
 }
 
 // A value of null is forgotten.
-export function note(name, value) {
-  noted.set(name, value);
+export function remember(name, value) {
+  remembered.set(name, value);
   try {
     for (const storage of [sessionStorage, localStorage]) {
       if (value === null) storage.removeItem(PREFIX + name);

@@ -1,5 +1,5 @@
 // Typed text outlives the page: the forms' fields, and drafts of a change to a song.
-import { note, recall } from "./storage.js";
+import { recall, remember } from "./storage.js";
 
 const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
 
@@ -15,7 +15,7 @@ export function keepForm(form) {
   fill(form, recall(form.id) ?? {});
   form.addEventListener("input", () => {
     const names = [...form.elements].map((field) => field.name).filter(Boolean);
-    note(form.id, Object.fromEntries(names.map((name) => [name, valueOf(form.elements[name])])));
+    remember(form.id, Object.fromEntries(names.map((name) => [name, valueOf(form.elements[name])])));
   });
 }
 
@@ -28,8 +28,8 @@ export function draftOf(version, field, was) {
 export function setDraft(version, field, was, text) {
   const { [field]: _, ...drafts } = recall(`drafts:${version.work}`) ?? {};
   if (text !== was) drafts[field] = { was, text };
-  note(`drafts:${version.work}`, Object.keys(drafts).length ? drafts : null);
+  remember(`drafts:${version.work}`, Object.keys(drafts).length ? drafts : null);
 }
 
 export const dropDraft = (version, field) => setDraft(version, field, "", "");
-export const dropDrafts = (work) => note(`drafts:${work}`, null);
+export const dropDrafts = (work) => remember(`drafts:${work}`, null);

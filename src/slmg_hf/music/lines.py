@@ -34,6 +34,11 @@ def section_lines(song: Song) -> list[range]:
     return [range(start, end) for start, end in pairwise([*starts, len(numbers)])]
 
 
+def headings(song: Song) -> dict[int, str]:
+    """The name of the section that begins at each line."""
+    return {span.start: each.name for span, each in zip(section_lines(song), song.sections, strict=True)}
+
+
 def with_lines(song: Song, lines: Mapping[int, Sequence[Note]], texts: Mapping[int, str]) -> Song:
     """The song with other notes and texts for some lines, and with its words counted again."""
     notes: list[Note] = []
