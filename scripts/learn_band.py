@@ -8,7 +8,7 @@ import json
 from pathlib import Path, PurePosixPath
 
 from slmg_hf.arranging.learnt import LEARNT
-from slmg_hf.corpus.archives import ARCHIVE_ENDINGS, loose_files, packed_files
+from slmg_hf.corpus.archives import all_files
 from slmg_hf.training.grooves import learn_drums
 from slmg_hf.training.piano_patterns import learn_piano
 
@@ -25,19 +25,14 @@ def is_wanted(path: PurePosixPath) -> bool:
     return path.suffix == ".mid" or path.name in ("info.csv", "beat_midi.txt", "chord_midi.txt")
 
 
-def files_in(path: Path) -> dict[PurePosixPath, bytes]:
-    archives = [each for each in (path, *path.glob("*")) if each.name.endswith(ARCHIVE_ENDINGS)]
-    packed = {name: data for archive in archives for name, data in packed_files(archive, is_wanted)}
-    return dict(loose_files(path, is_wanted)) or packed
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groove", type=Path)
     parser.add_argument("pop909", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=LEARNT)
     options = parser.parse_args()
-    learnt = learn_drums(files_in(options.groove)) | {"piano": learn_piano(files_in(options.pop909))}
+    groove, pop909 = (dict(all_files(path, is_wanted)) for path in (options.groove, options.pop909))
+    learnt = learn_drums(groove) | {"piano": learn_piano(pop909)}
     options.output.write_text(json.dumps({"credits": CREDITS, **learnt}, separators=(",", ":")) + "\n")
     print(", ".join(f"{name}: {len(patterns)}" for name, patterns in learnt.items()))
 

@@ -25,10 +25,10 @@ from slmg_hf.hub import cards
 from slmg_hf.hub.trees import write_space_sources
 
 ROOT = Path(__file__).parent.parent
-COMPOSER = "realism guidance prediction"
+COMPOSER_TABLES = "realism guidance prediction"
 MEASURES = {  # the arguments of `slmg evaluate`, up to the model's name
-    "slmg-transformer": f"{COMPOSER} mood whole-songs distributions --model",
-    "slmg-gru": f"{COMPOSER} --model",
+    "slmg-transformer": f"{COMPOSER_TABLES} mood whole-songs distributions --model",
+    "slmg-gru": f"{COMPOSER_TABLES} --model",
     "slmg-lyricist": "subjects prediction --model",
     SONGWRITER: "briefs --model",
     "slmg-classifier": "classifier --classifier",
@@ -52,10 +52,8 @@ def keep_results(name: str, folder: Path) -> None:
 
 def measure(name: str, options: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        output, arguments = (
-            Path(scratch, "results"),
-            MEASURES[name].split() + [name] * (name != cards.DATASET),
-        )
+        output = Path(scratch, "results")
+        arguments = MEASURES[name].split() + [name] * (name != cards.DATASET)
         if code := slmg(["evaluate", *arguments, *options, "-o", str(output)]):
             sys.exit(code)
         keep_results(name, output)

@@ -18,6 +18,7 @@ import numpy as np
 import pytest
 from made_songs import DOES, SONGS, made_song, save_upstream, write_ratings
 from pyarrow import parquet
+from recipe_runs import train
 from scipy.special import logit
 
 from slmg_hf import SlmgAnnotator, SlmgError
@@ -28,7 +29,6 @@ from slmg_hf.corpus.ratings import rated_lyrics
 from slmg_hf.corpus.release import write_dataset
 from slmg_hf.corpus.upstream import FOLDER, LINE_LEVEL, WORD_LEVEL, read_files, read_upstream
 from slmg_hf.text import plain_words
-from slmg_hf.training.recipes import train
 
 
 def all_rows(folder, name):

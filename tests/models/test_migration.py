@@ -10,7 +10,7 @@ from made_songs import made_song, syllable_count
 
 import slmg_hf
 from slmg_hf import SlmgError, SlmgForSongGeneration
-from slmg_hf.research.evaluation import tunes
+from slmg_hf.research.evaluation import melody_measures
 
 FORMAT_1 = Path(__file__).parents[1] / "released_checkpoint"  # tiny and random, as version 0.1.0 saved it
 FORMAT_2_WEIGHTS = Path(__file__).with_name("format_2.safetensors")  # for the same sizes, saved by 0.2.0
@@ -47,7 +47,7 @@ def test_it_composes_and_is_saved_in_todays_format(number, format_2, tmp_path):
     write = slmg_hf.pipeline(FORMAT_1 if number == 1 else format_2)
     song = write.melody("Morning is over the water\nEvening is under the hill", seed=0)
     assert len(song.notes) == syllable_count(song) == 15
-    assert tunes.ends_on_tonic(song)
+    assert melody_measures.ends_on_tonic(song)
     assert song.chords
 
     write.save_pretrained(tmp_path / "new")

@@ -8,6 +8,7 @@ import pytest
 import torch
 from made_songs import made_song
 from pyarrow import parquet
+from recipe_runs import train
 from transformers import AutoModel
 
 import slmg_hf
@@ -20,10 +21,8 @@ from slmg_hf.research.abc.stanzas import stanzas_of
 from slmg_hf.research.abc.text import Words, sung
 from slmg_hf.research.evaluation.abc_tunes import abc, soundness
 from slmg_hf.research.evaluation.bench import Bench
-from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.text import parse_lyric
 from slmg_hf.training.examples import TrainingSong
-from slmg_hf.training.recipes import train
 
 MODEL = "slmg-abc"
 GLAD = "The sun is shining on the hill\nI love to see you smile\nWe laugh and dance, a happy day"
@@ -133,14 +132,14 @@ def test_raw_tunes_are_judged(body, expected):
 @pytest.mark.parametrize("recipe", ["abc-lstm", "abc-gru"])
 def test_the_papers_recipes_learn(recipe, corpus, data, tmp_path):
     changes = {"steps": "40", "width": "24", "learning_rate": "0.02"}
-    progress = train(recipe, tmp_path / "model", corpus, data, changes, recipes=ALL_RECIPES)
+    progress = train(recipe, tmp_path / "model", corpus, data, changes)
     assert progress.best_loss < 0.6 * progress.losses[0]
     assert SlmgForAbcGeneration.from_pretrained(tmp_path / "model").config.cell == recipe[4:]
 
 
 def test_the_shipped_recipe_learns_the_mode_from_the_mood(corpus, data, tmp_path):
     changes = {"steps": "200", "width": "24", "hint_size": "8", "batch_size": "16", "learning_rate": "0.03"}
-    progress = train("slmg-abc", tmp_path / "mine", corpus, data, changes, recipes=ALL_RECIPES)
+    progress = train("slmg-abc", tmp_path / "mine", corpus, data, changes)
     assert progress.best_loss < 0.4 * progress.losses[0]
     table = abc(Bench([str(tmp_path / "mine")], corpus=corpus, data=data))
     assert table["Raw: all three, %"]["Real songs"].value == 100

@@ -19,7 +19,7 @@ from transformers import set_seed
 from slmg_hf import Note, SlmgAbcConfig, SlmgForAbcGeneration, Song
 from slmg_hf.research.evaluation.intervals import crossed_mean, crossed_percentage
 from slmg_hf.research.study import server
-from slmg_hf.research.study.design import Card, Design, deal
+from slmg_hf.research.study.design import Candidate, Design, deal
 from slmg_hf.research.study.store import Study
 from slmg_hf.research.study.systems import make_pieces
 
@@ -40,7 +40,7 @@ def test_odd_shares_even_out_within_a_listener_and_over_listeners():
     kinds = [(system, mood) for system in "ab" for mood in ("positive", "negative", None) for _ in range(5)]
     dealt = Counter()
     for seed in range(10):
-        hand = deal([Card(at, *kind, dealt[at]) for at, kind in enumerate(kinds)], 7, Random(seed))
+        hand = deal([Candidate(at, *kind, dealt[at]) for at, kind in enumerate(kinds)], 7, Random(seed))
         assert Counter(kinds[at][0] for at in hand) == {"a": 3, "b": 3}
         assert Counter(kinds[at][1] for at in hand) == {"positive": 3, "negative": 3}
         dealt.update(hand)

@@ -9,14 +9,13 @@ import pretty_midi
 import pytest
 import torch
 from made_songs import made_song
+from recipe_runs import train
 
 from slmg_hf import SlmgError, SlmgForValenceClassification
 from slmg_hf.research.evaluation import valence
 from slmg_hf.research.evaluation.bench import Bench
-from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.research.valence.emopia import read_emopia
 from slmg_hf.research.valence.model import collate, parts_of, played_notes
-from slmg_hf.training.recipes import train
 
 
 def made_clip(seed, positive):
@@ -52,7 +51,7 @@ def clips(tmp_path_factory):
 def trained(clips, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "valence"
     changes = {"steps": "60", "batch_size": "16", "width": "16", "window": "24", "learning_rate": "0.01"}
-    return folder, train("emopia-valence", folder, data=clips, changes=changes, recipes=ALL_RECIPES)
+    return folder, train("emopia-valence", folder, data=clips, changes=changes)
 
 
 @pytest.fixture(scope="module")

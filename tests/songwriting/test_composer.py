@@ -10,7 +10,7 @@ from made_songs import syllable_count
 
 import slmg_hf
 from slmg_hf import SlmgError
-from slmg_hf.research.evaluation import tunes
+from slmg_hf.research.evaluation import melody_measures
 from slmg_hf.research.evaluation.melody_features import felt_stresses, is_off_beat
 from slmg_hf.songwriting.pipeline import SongPipeline
 
@@ -45,9 +45,10 @@ def skills(write):
         "a hymn is on the beat": share(off_beats, hymns) < 0.25,
         "a few syllables have a melisma": 0.015 < share(melismas, pop + hymns + choruses) < 0.16,
         "stresses are on strong beats": share(felt_stresses, pop + unruled) > 0.75,
-        "notes belong to their chords": share(tunes.chord_tones, hymns) > 0.75,
-        "most steps are small": share(lambda s: [abs(each) < 5 for each in tunes.steps(s)], pop) > 0.8,
-        "it finds its way home": fmean(map(tunes.ends_on_tonic, unruled)) > 0.35,
+        "notes belong to their chords": share(melody_measures.chord_tones, hymns) > 0.75,
+        "most steps are small": share(lambda s: [abs(each) < 5 for each in melody_measures.steps(s)], pop)
+        > 0.8,
+        "it finds its way home": fmean(map(melody_measures.ends_on_tonic, unruled)) > 0.35,
     }
 
 
@@ -68,7 +69,7 @@ def test_with_uniform_scores_it_has_none_of_those_skills(model):
 def test_seeds_differ_in_rhythm_range_and_pace(write):
     songs = write.melody(LYRIC, style="pop", seed=0, count=12, b3=1)
     assert len({tuple(note.start for note in song.notes) for song in songs}) == 12
-    assert len(set(map(tunes.pitch_range, songs))) >= 4
+    assert len(set(map(melody_measures.pitch_range, songs))) >= 4
     seconds = [sum(line[-1].start - line[0].start for line in song.lines) * 60 / song.tempo for song in songs]
     assert max(seconds) > 1.5 * min(seconds)
 
@@ -115,7 +116,7 @@ def test_a_song_is_continued_with_its_own_lines_unchanged(write, half):
     assert len(song.lines) == len(set(song.lyrics.split("\n"))) == 5
     assert syllable_count(song) == 3 * 9 + 2 * 8
     assert song.lines[2][0].start - half.notes[-1].end < 2 * song.bar_length
-    assert tunes.ends_on_tonic(song)
+    assert melody_measures.ends_on_tonic(song)
 
 
 @pytest.mark.parametrize("meter", [(4, 4), (3, 2), (5, 4)])

@@ -10,7 +10,7 @@ from made_songs import line_lengths, syllable_count
 
 from slmg_hf import SlmgError, SlmgWarning, pipeline, read_songs
 from slmg_hf.music.key import Key
-from slmg_hf.research.evaluation import tunes
+from slmg_hf.research.evaluation import melody_measures
 from slmg_hf.text import parse_lyric
 
 POEM = """Harbour Lights
@@ -76,7 +76,7 @@ def test_a_short_line_keeps_the_bars_of_the_long_one_whose_tune_it_shares(write)
 
 def test_the_song_ends_at_home_on_a_bar_line(songs):
     for song in songs:
-        assert tunes.ends_on_tonic(song)
+        assert melody_measures.ends_on_tonic(song)
         assert song.chords[-1].symbol.startswith(Key.parse(song.key).tonic_name + "m")
         assert song.notes[-1].end % song.bar_length == 0
 
@@ -101,7 +101,7 @@ def test_the_melody_follows_given_chords(write):
     assert [(chord.symbol, chord.start) for chord in songs[0].chords[1:4]] == [
         (symbol, songs[0].chords[0].start + 4 * bar) for bar, symbol in enumerate(["F", "C", "E7"], start=1)
     ]
-    assert fmean(each for song in songs for each in tunes.chord_tones(song)) > 0.62
+    assert fmean(each for song in songs for each in melody_measures.chord_tones(song)) > 0.62
 
 
 def test_options_override_the_mood(write):
@@ -159,7 +159,7 @@ def test_a_rewritten_chorus_is_the_same_each_time(write, songs):
 def test_rewriting_can_change_the_key(write):
     song = write.rewrite(write("hello", key="C", chords="C G/B Am F", seed=0), [1], key="D")
     assert [chord.symbol for chord in song.chords[:4]] == ["D", "A/C#", "Bm", "G"]
-    assert tunes.ends_on_tonic(song)
+    assert melody_measures.ends_on_tonic(song)
 
 
 def test_an_included_word_stands_anywhere_in_its_line(write):

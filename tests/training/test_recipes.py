@@ -10,21 +10,18 @@ import pytest
 import torch
 import transformers
 from made_songs import SONGS, made_tunes, syllable_count, write_ratings
+from recipe_runs import train
 
 import slmg_hf
 from slmg_hf import SlmgError
 from slmg_hf.corpus.dataset import read_rows
 from slmg_hf.corpus.tunes.table import write_tunes
-from slmg_hf.research.recipes import ALL_RECIPES
 from slmg_hf.training.data import notated_songs
-from slmg_hf.training.recipes import train
 
 
 def learns(name, output, corpus, data, **changes):
     changes = {"steps": 30, "batch_size": 16, "validate_every": 15} | changes
-    progress = train(
-        name, output, corpus, data, {key: str(value) for key, value in changes.items()}, recipes=ALL_RECIPES
-    )
+    progress = train(name, output, corpus, data, {key: str(value) for key, value in changes.items()})
     assert "slmg train " + name in (output / "README.md").read_text()
     return progress.best_loss < 0.9 * progress.losses[0]
 

@@ -26,11 +26,11 @@ def read_card(path: Path | None) -> str | None:
 
 
 def card_name(name: str) -> str:
-    """What a card calls the model `name`, which may be a folder's private name."""
+    """What a card calls the model `name`. A folder's name may be private, so it is not given."""
     return name if name in shipped_names() or "/" in name else "another model of its owner's"
 
 
-def untold_card(kind: str, base: str) -> str:
+def card_without_history(kind: str, base: str) -> str:
     """For weights that came without a card, or have changed since their card was written."""
     summary = f"This is {kind} for the slmg-hf package."
     summary += f" It began as {card_name(base)}." if base else ""

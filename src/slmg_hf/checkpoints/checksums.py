@@ -16,7 +16,7 @@ from slmg_hf.files import replacing
 _FILES = ("model*.safetensors", "adapter_model.safetensors", "copy_filter.safetensors")
 _KEY, _BLANK = "slmg_xxh3", "0" * 16  # the whole file is summed, with this in the checksum's place
 _RECORDED = re.compile(rb'(?<="%s":")\w{16}' % _KEY.encode())
-_WORD = 8  # bytes: of the header's length, which comes first, and to a multiple of which it is padded
+_WORD = 8  # bytes. A file starts with its header's length in so many, and the header is padded to a multiple
 _LONGEST_HEADER, _CHUNK = 100_000_000, 2**20
 
 
@@ -44,7 +44,7 @@ def _with_blank(header: bytes) -> bytes:
 
 
 def record_checksums(folder: Path) -> None:
-    """In each of its files that has none."""
+    """Write one into each file of weights in `folder` that has none."""
     for path in _weights_in(folder):
         with path.open("rb") as file:
             if _RECORDED.search(header := _read_header(file)):

@@ -79,7 +79,7 @@ def read_json(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path.name} is damaged") from error
 
 
-def pinned(name: str, file: Path, where: dict[str, Any]) -> dict[str, Any]:
+def at_same_commit(name: str, file: Path, where: dict[str, Any]) -> dict[str, Any]:
     """Options that take the other files from the commit that `file` came from."""
     return where if Path(name).is_dir() else {**where, "revision": extract_commit_hash(str(file), None)}
 
@@ -96,12 +96,12 @@ def is_complete(folder: Path) -> bool:
 
 
 def fetch_stock_model(name: str, **where: Any) -> Path | None:
-    """The folder of an adapter or of a Transformers model, downloaded if need be, but for any pickles."""
+    """The folder of an adapter or of a Transformers model, downloaded if need be, without any pickles."""
     config = find_file(name, ADAPTER_CONFIG, **where) or find_file(name, CONFIG, **where)
     if config is None:
         return None
     is_adapter = config.name == ADAPTER_CONFIG
-    where = pinned(name, config, where)
+    where = at_same_commit(name, config, where)
     # File by file, since `snapshot_download` needs a listing, which a mirror of the Hub may not give.
     for file in (CARD, *(_ADAPTER_FILES if is_adapter else _WHOLE_MODEL_FILES)):
         found = find_file(name, file, **where)
@@ -115,7 +115,7 @@ def fetch_stock_model(name: str, **where: Any) -> Path | None:
 
 
 def fetch_lyricist(name: str, **where: Any) -> Path | None:
-    """The folder of a causal language model. Any other kind would get a random head, and be let write."""
+    """The folder of a causal language model. Any other is refused, as it would load with a random head."""
     if not (folder := fetch_stock_model(name, **where)):
         return None
     if (folder / ADAPTER_CONFIG).exists():

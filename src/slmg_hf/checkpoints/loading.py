@@ -17,7 +17,7 @@ from slmg_hf.files import one_line
 
 
 def _check_reachable(repository: str, where: Mapping[str, Any]) -> None:
-    """Only a network that is down is told of here. Loading tells better of a refusal, or of offline mode."""
+    """Fail at once if the network is down. Other failures are left to loading, which explains them better."""
     is_here = any(cached(repository, file, **where) for file in (CONFIG, ADAPTER_CONFIG))
     if is_here or where.get("local_files_only"):
         return

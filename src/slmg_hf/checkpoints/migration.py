@@ -14,7 +14,7 @@ from slmg_hf.music.steps import SPANS
 
 FIRST_WITH_CUES = 3
 NEW_IN_FORMAT_3 = r"^decoder\.(.*cues|melisma)\."  # the names of those weights
-_CERTAIN = 30.0  # a logit
+_CERTAIN = 30.0  # a logit that leaves the other choices no chance
 _LAST_NOTE = 2 * TICKS  # what the last note of a stanza was given
 
 

@@ -12,7 +12,7 @@ from slmg_hf.files import naming
 COMPOSER, LYRICIST, SONGWRITER = "slmg-transformer", "slmg-lyricist", "slmg-songwriter"
 
 
-# The Hub's oldest models also go by a name with no owner. No more can be made, so a typo is never looked up.
+# The Hub's oldest models also go by a name with no owner. Any other such name is a typo, and is not sent.
 _WITHOUT_OWNER = re.compile(
     r"(distil)?gpt2(-medium|-large|-xl)?|openai-gpt|ctrl"
     r"|(albert|bert|camembert|distilbert|distilroberta|roberta|t5|xlm|xlnet)-[a-z0-9-]+"

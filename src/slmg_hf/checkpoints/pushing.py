@@ -70,7 +70,7 @@ def check_repo_id(repo_id: str, typed: str) -> None:
 
 
 def withhold_readable_filter(folder: Path) -> None:
-    """From a copy of a model that others may see."""
+    """In a copy of a model that others may see, replace a copy filter from which songs can be worked out."""
     if (path := folder / COPY_FILTER).exists() and (own := CopyFilter.load(path)).is_readable:
         warnings.warn(_READABLE_FILTER, SlmgWarning, 1)
         own.with_readable_replaced(CopyFilter.load(SHIPPED_COPY_FILTER)).save(path)
@@ -78,7 +78,7 @@ def withhold_readable_filter(folder: Path) -> None:
 
 
 def prepare_to_send(folder: Path) -> None:
-    """An adapter names its base model, and a path would be both private and useless elsewhere."""
+    """Withhold a readable copy filter. Refuse an adapter whose base is a folder on this machine."""
     withhold_readable_filter(folder)
     for path in folder.rglob(ADAPTER_CONFIG):
         base = str(read_json(path)["base_model_name_or_path"])
@@ -92,8 +92,8 @@ def files_of(folder: Path) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
-def names_in(info: Any) -> list[str]:
-    """Of the files in what `HfApi.repo_info` gave."""
+def files_in_repository(info: Any) -> list[str]:
+    """`info` is what `HfApi.repo_info` gave."""
     return [each.rfilename for each in info.siblings or []]
 
 
@@ -105,7 +105,7 @@ def commit_folder(
     earlier = api.repo_info(repo_id, repo_type=repo_type, revision=commit.get("revision"))
     outdated = [
         name
-        for name in names_in(earlier)
+        for name in files_in_repository(earlier)
         if name not in files and any(fnmatchcase(name, pattern) for pattern in replaces)
     ]
     operations: list[CommitOperationAdd | CommitOperationDelete] = [

@@ -19,6 +19,8 @@ def resolve(name: str | PathLike[str]) -> str:
 
 
 class InstalledCode:
+    """For a class whose code is in this package, and is never copied into a checkpoint."""
+
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
         """Transformers calls this after `trust_remote_code`, and would then save copies of our modules."""

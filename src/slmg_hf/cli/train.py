@@ -38,12 +38,14 @@ def run(args: argparse.Namespace) -> None:
     changes = dict(setting.partition("=")[::2] for setting in args.set)
     changes |= {} if args.max_steps is None else {"steps": str(args.max_steps)}
     output = args.output or Path(f"my-{args.recipe}")
-    job = prepare(args.recipe, output, args.corpus, args.data, changes, args.resume, args.force, ALL_RECIPES)
+    job = prepare(
+        args.recipe, output, args.corpus, args.data, changes, args.resume, args.force, recipes=ALL_RECIPES
+    )
     from slmg_hf.training.loop import end_training
-    from slmg_hf.training.output import budget
+    from slmg_hf.training.output import progress_summary
     from slmg_hf.training.running import run_job
 
     quiet_loading()
     progress = run_job(job)
     if end_training():
-        print(one_line(f"Wrote {output}. {budget(progress) if progress else ''}".strip()))
+        print(one_line(f"Wrote {output}. {progress_summary(progress) if progress else ''}".strip()))

@@ -1,4 +1,4 @@
-"""Read the files in a tar or zip archive, without unpacking it."""
+"""Read a data set's files from a folder, or from a tar or zip archive without unpacking it."""
 
 import lzma
 import tarfile
@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 
-ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+_ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 _LARGEST_FILE = 16_000_000  # bytes: a larger one is of none of our data sets
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 
@@ -18,14 +18,14 @@ Wanted = Callable[[PurePosixPath], bool]
 Files = Iterator[tuple[PurePosixPath, bytes]]
 
 
-def loose_files(folder: Path, is_wanted: Wanted) -> Files:
+def _loose_files(folder: Path, is_wanted: Wanted) -> Files:
     for path in sorted(folder.resolve().rglob("*")):
         name = PurePosixPath(path.as_posix())
         if is_wanted(name) and path.is_file() and path.stat().st_size < _LARGEST_FILE:
             yield name, path.read_bytes()
 
 
-def packed_files(path: Path, is_wanted: Wanted) -> Files:
+def _packed_files(path: Path, is_wanted: Wanted) -> Files:
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -47,10 +47,10 @@ def packed_files(path: Path, is_wanted: Wanted) -> Files:
 def all_files(source: Path, is_wanted: Wanted) -> Files:
     """Those of an archive, or of a folder and the archives in it."""
     if not source.is_dir():
-        yield from packed_files(source, is_wanted)
+        yield from _packed_files(source, is_wanted)
         return
-    yield from loose_files(source, is_wanted)
+    yield from _loose_files(source, is_wanted)
     for path in sorted(source.rglob("*")):
-        if path.name.endswith(ARCHIVE_ENDINGS) and not path.name.startswith(".") and path.is_file():
+        if path.name.endswith(_ARCHIVE_ENDINGS) and not path.name.startswith(".") and path.is_file():
             with naming(path.name):
-                yield from packed_files(path, is_wanted)
+                yield from _packed_files(path, is_wanted)

@@ -21,8 +21,15 @@ from slmg_hf.music.rhythm import TICKS
 from slmg_hf.song import Note, Song
 from slmg_hf.text import plain_spelling, read_word
 
-_MIN_WORDS, _MIN_REAL_WORDS = 30, 0.93
-_LABELS = frozenset("intro outro chorus verse instrumental interlude refrain solo coda".split())
+_MIN_WORDS, _MIN_REAL_WORDS = 30, 0.93  # the second is a share
+_MIN_ON_GRID, _MIN_IN_KEY = 0.7, 0.85  # shares of a melody's gaps, and of its notes
+_LOWEST_MIDDLE = 45  # the pitch under which a track is a bass line
+# The shares of a voice's intervals, by their sizes in semitones
+_LEAPS, _MOST_LEAPS = range(8, 128), 0.12
+_REPEATS, _MOST_REPEATS = range(1), 0.62
+_STEPS, _FEWEST_STEPS = range(1, 5), 0.3
+_FOR_LENGTH, _FOR_A_TUNE = 0.15, 0.05  # weights in the choice among a song's versions
+_SECTION_NAMES = frozenset("intro outro chorus verse instrumental interlude refrain solo coda".split())
 _CREDITS = re.compile(
     r"\b(midi|karaoke|copyright|sequenced|transcribed|arranged by|written by|lyrics|www|http|publishing)\b"
 )
@@ -45,11 +52,13 @@ class _Version(NamedTuple):
     spans: list[Span]
 
     def plain(self) -> list[str]:
-        return [word for word, _, _ in self.spans if word not in _LABELS]
+        return [word for word, _, _ in self.spans if word not in _SECTION_NAMES]
 
     def words(self) -> list[SungWord]:
         sung = unpack(self.track)
-        return [SungWord(word, sung[start:end]) for word, start, end in self.spans if word not in _LABELS]
+        return [
+            SungWord(word, sung[start:end]) for word, start, end in self.spans if word not in _SECTION_NAMES
+        ]
 
 
 def song_id(name: str) -> str:
@@ -97,11 +106,12 @@ def _notes(lines: list[list[SungWord]]) -> tuple[list[Note], float, float]:
 
 
 def _moves_like_a_voice(pitches: list[int]) -> bool:
-    steps = [abs(after - before) for before, after in pairwise(pitches)]
-    leaps, repeats, small = (
-        sum(low <= step <= high for step in steps) / len(steps) for low, high in ((8, 127), (0, 0), (1, 4))
+    intervals = [abs(after - before) for before, after in pairwise(pitches)]
+    leaps, repeats, steps = (
+        sum(each in sizes for each in intervals) / len(intervals) for sizes in (_LEAPS, _REPEATS, _STEPS)
     )
-    return statistics.median(pitches) >= 45 and leaps < 0.12 and repeats < 0.62 and small > 0.3
+    is_bass_line = statistics.median(pitches) < _LOWEST_MIDDLE
+    return not is_bass_line and leaps < _MOST_LEAPS and repeats < _MOST_REPEATS and steps > _FEWEST_STEPS
 
 
 def _song(name: str, split: str, lines: list[list[SungWord]], real: set[str]) -> CorpusSong:
@@ -113,7 +123,7 @@ def _song(name: str, split: str, lines: list[list[SungWord]], real: set[str]) ->
     broken = tuple(
         number for number, line in enumerate(lines) if any(word.plain not in real for word in line)
     )
-    has_melody = _moves_like_a_voice(pitches) and fit >= 0.7 and in_key >= 0.85
+    has_melody = _moves_like_a_voice(pitches) and fit >= _MIN_ON_GRID and in_key >= _MIN_IN_KEY
     return CorpusSong(song_id(name), split, Song(notes, key=str(key), tempo=tempo), has_melody, broken)
 
 
@@ -139,8 +149,8 @@ def clean_songs(levels: Levels) -> list[CorpusSong]:
         return (
             real_share(name)
             + len(familiar) / (len(plain[name]) - 1)
-            + 0.15 * math.log(1 + len(set(familiar)))
-            + 0.05 * tuneful
+            + _FOR_LENGTH * math.log(1 + len(set(familiar)))
+            + _FOR_A_TUNE * tuneful
         )
 
     break_lines = LineBreaker(version.words() for version in files.values())

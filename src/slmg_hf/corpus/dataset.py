@@ -26,6 +26,7 @@ from slmg_hf.files import check_only_ours, naming, replacing
 from slmg_hf.formats.json import FORMAT
 from slmg_hf.song import Note, Song
 
+# The configurations that come from Yu's files, with the size of their segments.
 CONFIGS = {"songs": 0} | {f"segments-{size}": size for size in SEGMENT_SIZES}
 ALL_CONFIGS = (*CONFIGS, TUNES, CHARTS)
 ANALYSIS = "analysis.parquet"
@@ -83,7 +84,7 @@ def _table(songs: Sequence[CorpusSong], name: str, cut: Cut) -> pa.Table:
 
 
 def _labels(tables: Mapping[str, pa.Table], annotator: str | None) -> dict[str, list[float]]:
-    """Each row's, from its own words."""
+    """The probability that each row of each table is positive, from its own words."""
     texts = [text for table in tables.values() for text in table["lyrics"].to_pylist()]
     answers = iter(positive_probabilities(texts, annotator))
     return {name: [next(answers) for _ in range(len(table))] for name, table in tables.items()}
@@ -97,7 +98,7 @@ def with_labels(table: pa.Table, positives: Sequence[float]) -> pa.Table:
 
 
 def _write_analysis(songs: pa.Table, path: Path) -> None:
-    """What the labels leave unsaid of each song, again with no text."""
+    """Each song's key, tempo, length and flaws, without words or notes, so that it can be published."""
     analysis = songs.drop_columns(["format", "lyrics", "notes"])
     analysis = analysis.append_column("length", pc.list_value_length(songs["notes"]))
     parquet.write_table(analysis, path, compression="zstd")

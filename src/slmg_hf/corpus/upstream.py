@@ -24,6 +24,7 @@ PINNED_FINGERPRINT = "031403693f0ca99d0db6c801b0a8c2b503d56b7ecdd7e8feea8e06615b
 FOLDER, LINE_LEVEL, WORD_LEVEL = "lmd-full_and_reddit_MIDI_dataset", "sentence_level_31", "word_level_29"
 CUT_LINE = 10  # the line-level files start a new line after this many syllables, wherever that falls
 _LONGEST_SONG = 10**6  # seconds
+_MOMENTS = 50  # in a second: syllables at most one moment apart are the same syllable
 _PARTS_OF_AN_ARRAY = (
     "numpy.core.multiarray._reconstruct",
     "numpy._core.multiarray._reconstruct",
@@ -154,6 +155,6 @@ def restore_syllables(by_line: Track, by_word: Track | None) -> Track:
     moved = by_word.copy()
     moved["onset"] += shifts.most_common(1)[0][0]
     moved["after"] = 0
-    taken = np.rint(by_line["onset"] * 50)[:, None] + (-1, 0, 1)
-    both = np.concatenate([by_line, moved[~np.isin(np.rint(moved["onset"] * 50), taken)]])
+    taken = np.rint(by_line["onset"] * _MOMENTS)[:, None] + (-1, 0, 1)
+    both = np.concatenate([by_line, moved[~np.isin(np.rint(moved["onset"] * _MOMENTS), taken)]])
     return both[both["onset"].argsort(kind="stable")]

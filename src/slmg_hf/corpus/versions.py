@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from slmg_hf.song import Song
 
 _SHINGLE = 16  # letters
-_SHARED = 0.15  # of the shorter lyric's shingles
+_SHARED, _FEWEST_SHARED = 0.15, 8  # of the shorter lyric's shingles: a share, and a count
 _COMMONPLACE = 100  # a shingle in more lyrics than this says nothing
 
 
@@ -23,6 +23,7 @@ def _shingles(text: str) -> np.ndarray:
 
 
 def _links(lyrics: Sequence[str]) -> sparse.coo_array:
+    """[text, text]: not 0 where the two share enough to be one song."""
     shingles = [_shingles(text) for text in lyrics]
     sizes = np.array([len(each) for each in shingles])
     _, columns, counts = np.unique(np.concatenate(shingles), return_inverse=True, return_counts=True)
@@ -30,7 +31,9 @@ def _links(lyrics: Sequence[str]) -> sparse.coo_array:
     telling = (counts[columns] <= _COMMONPLACE).astype(np.int32)
     table = sparse.csr_array((telling, (rows, columns)), (len(lyrics), len(counts)))
     shared = (table @ table.T).tocoo()
-    linked = shared.data >= np.maximum(8, _SHARED * np.minimum(sizes[shared.row], sizes[shared.col]))
+    linked = shared.data >= np.maximum(
+        _FEWEST_SHARED, _SHARED * np.minimum(sizes[shared.row], sizes[shared.col])
+    )
     firsts: dict[str, int] = {}  # a text too short for that is still a version of its exact copy
     copies = [firsts.setdefault(text, at) if text else at for at, text in enumerate(lyrics)]
     pairs = np.r_[shared.row[linked], copies], np.r_[shared.col[linked], : len(lyrics)]
@@ -49,6 +52,6 @@ def tune_as_letters(song: Song) -> str:
 
 
 def group_songs(songs: Sequence[Song], has_melody: Sequence[bool]) -> list[int]:
-    """The same for songs that share a text or a tune."""
+    """A number for each song, equal for those that share a text or a tune."""
     tunes = [tune_as_letters(song) * has for song, has in zip(songs, has_melody, strict=True)]
     return group_versions([song.lyrics.lower() for song in songs], tunes)

@@ -21,7 +21,21 @@ _LOST_APOSTROPHE = {
     for word in """i'm i've don't can't won't ain't didn't doesn't isn't wasn't couldn't wouldn't you're
     you'll you've you'd they're that's there's what's he's she's we've 'cause 'til""".split()
 }
+_NOT_FROM_ING = ("robin", "basin", "satin", "ruin", "raisin", "coffin", "rain", "chain")  # unlike "lovin'"
+_RESPELT = {"ev'ry": "every", "'till": "till", "'til": "till", "til": "till"}
+# A real word stands alone this many times for each time that it is part of another, by its letters
+_ALONE_BY_LETTERS, _ALONE_IF_LONGER = {1: 1.0, 2: 1.0, 3: 0.25}, 0.1
 
+# The log-odds that a line starts with a word, and what each cue adds to them
+_START_ODDS = -3.4
+_AFTER_A_BREAK, _AFTER_A_CUT = (
+    2.4,
+    0.8,
+)  # the file has a break there: one that was chosen, or forced by length
+_AT_A_CAPITAL = _AFTER_A_MARK = 2.0
+_FOR_A_DOUBLED_GAP, _DOUBLINGS = 1.6, (-1.0, 4.0)  # of the usual gap between words, and the range that counts
+_FIRST_WORD_WEIGHT = 0.8  # of how often this word starts a line, beside how often the one before ends one
+_USUAL_LINE, _LENGTH_PULL = 7.5, 4  # a line costs this much for the square of its log-ratio to the usual
 
 Span = tuple[str, int, int]  # a word, its first syllable, and the one after its last
 
@@ -37,11 +51,9 @@ def _spelling(letters: str) -> tuple[str, tuple[int, ...]]:
     word = plain_spelling(letters)
     word = _LOST_APOSTROPHE.get(word, word)
     if re.fullmatch(".*[aeiouy].*in'?", word) and pronunciations(full := word.rstrip("'") + "g"):
-        is_own_word = word in ("robin", "basin", "satin", "ruin", "raisin", "coffin", "rain", "chain")
-        word = word if is_own_word or any(len(vowels(way)) == 1 for way in pronunciations(full)) else full
-    word = {"ev'ry": "every", "'till": "till", "'til": "till", "til": "till"}.get(
-        word, word.replace("ev'r", "ever")
-    )
+        is_own_word = word in _NOT_FROM_ING or any(len(vowels(way)) == 1 for way in pronunciations(full))
+        word = word if is_own_word else full
+    word = _RESPELT.get(word, word.replace("ev'r", "ever"))
     word = word if word.startswith("'") or pronunciations(word.rstrip("'")) == [] else word.rstrip("'")
     return word, tuple({len(vowels(phones)) for phones in pronunciations(word)})
 
@@ -108,7 +120,7 @@ def real_words(songs: Iterable[list[SungWord]]) -> set[str]:
         if (
             pronunciations(word)
             and (word in ("a", "i", "o") or len(word) > 1)
-            and count > inside[word] * (1.0 if len(word) < 3 else 0.25 if len(word) == 3 else 0.1)
+            and count > inside[word] * _ALONE_BY_LETTERS.get(len(word), _ALONE_IF_LONGER)
         )
         or word in ("a", "be", "to")
     }
@@ -131,6 +143,7 @@ class LineBreaker:
         self.usual = (self.last.total() + 1) / (self.seen.total() + 2)
 
     def _habit(self, counts: Counter[str], word: str) -> float:
+        """The log of how much more often than usual `word` is in `counts`. A rare word counts as usual."""
         return math.log((counts[word] + 5 * self.usual) / (self.seen[word] + 5) / self.usual)
 
     def _break_scores(self, words: list[SungWord]) -> list[float]:
@@ -138,19 +151,19 @@ class LineBreaker:
         gaps = [word.notes[0].onset - before.notes[-1].onset for before, word in pairwise(words)]
         usual_gap = max(0.05, statistics.median(gaps or [1]))
         mixed_case = sum(word.notes[0].text[:1].isupper() for word in words) < len(words) / 2
-        scores = []
+        scores, (fewest, most) = [], _DOUBLINGS
         for (before, word), gap in zip(pairwise(words), gaps, strict=True):
             note = word.notes[0]
             after = note.after if self.seen else 0
             capital = mixed_case and note.text[:1].isupper() and not re.match("i('|$)", word.plain)
             scores.append(
-                -3.4
-                + (0 if not after else 2.4 if after < CUT_LINE else 0.8)
-                + 2.0 * capital
-                + 2.0 * before.notes[-1].text.endswith(("?", "!"))
-                + 1.6 * min(4.0, max(-1.0, math.log2(max(gap, 0.01) / usual_gap)))
+                _START_ODDS
+                + (0 if not after else _AFTER_A_BREAK if after < CUT_LINE else _AFTER_A_CUT)
+                + _AT_A_CAPITAL * capital
+                + _AFTER_A_MARK * before.notes[-1].text.endswith(("?", "!"))
+                + _FOR_A_DOUBLED_GAP * min(most, max(fewest, math.log2(max(gap, 0.01) / usual_gap)))
                 + self._habit(self.last, before.plain)
-                + 0.8 * self._habit(self.first, word.plain)
+                + _FIRST_WORD_WEIGHT * self._habit(self.first, word.plain)
             )
         return scores
 
@@ -164,7 +177,8 @@ class LineBreaker:
                 length += len(words[start].notes)
                 if length > _LONGEST_LINE and options:
                     break
-                options.append((best[start][0] + scores[start] - 4 * math.log(length / 7.5) ** 2, start))
+                oddness = _LENGTH_PULL * math.log(length / _USUAL_LINE) ** 2
+                options.append((best[start][0] + scores[start] - oddness, start))
             best.append(max(options))
         lines, end = [], len(words)
         while end:

@@ -53,7 +53,7 @@ def cached(repository: str, file: str, **where: Any) -> Path | None:
 
 
 def ask_hub(repository: str, file: str = "config.json", **where: Any) -> HfFileMetadata:
-    """Once, and briefly."""
+    """A file's commit and ETag, from one request with a short timeout and no retries."""
     url = hf_hub_url(repository, file, revision=where.get("revision"))
     return get_hf_file_metadata(url, where.get("token"), _PATIENCE)
 

@@ -23,7 +23,7 @@ REQUIREMENTS = Path(__file__).with_name("space_requirements.txt")
 NO_LYRICS = "no-lyrics"  # the tag of the data set that has only the labels
 _LYRICS_TERMS = {"license": "other", "license_name": "lyrics-and-tunes-are-their-owners"}
 
-# A card that says the first credits the second, and gives its terms.
+# For each source: the words by which a card mentions it, its citation, and its terms.
 _SOURCES = {
     "Yu, Srivastava": (
         'Y. Yu, A. Srivastava and S. Canales, "Conditional LSTM-GAN for melody generation from lyrics", 2021',
@@ -88,7 +88,7 @@ def _install(namespace: str | None, has_package: bool) -> str:
 def _render(
     template: str, namespace: str | None, metadata: dict[str, Any], has_package: bool = False, **values: Any
 ) -> str:
-    """Without a namespace, the examples use what comes with the package. One may have PACKAGE."""
+    """Without a namespace, the examples use the shipped models. `has_package` says that it has the wheel."""
     source = (Path(__file__).with_name("templates") / f"{template}.md").read_text("utf-8")
     values |= {"namespace": namespace, "install": _install(namespace, has_package), "thesis": _THESIS}
     text = str(RepoCard.from_template(CardData(**metadata), template_str=source, **values)).rstrip()

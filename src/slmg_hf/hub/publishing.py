@@ -7,7 +7,7 @@ from huggingface_hub import DatasetCard, HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 
 from slmg_hf.checkpoints.contents import CARD, COPY_FILTER, MODEL_FILES
-from slmg_hf.checkpoints.pushing import commit_folder, names_in, reaching
+from slmg_hf.checkpoints.pushing import commit_folder, files_in_repository, reaching
 from slmg_hf.copy_filter import CopyFilter
 from slmg_hf.corpus.dataset import ALL_CONFIGS
 from slmg_hf.errors import SlmgError
@@ -64,19 +64,22 @@ def _has_had_readable_filter(api: HfApi, repo_id: str) -> bool:
     return any(
         CopyFilter.load(api.hf_hub_download(repo_id, COPY_FILTER, revision=revision)).is_readable
         for revision in revisions
-        if COPY_FILTER in names_in(api.repo_info(repo_id, revision=revision))
+        if COPY_FILTER in files_in_repository(api.repo_info(repo_id, revision=revision))
     )
 
 
 def checked(api: HfApi, delivery: Delivery) -> Delivery:
-    """With what the Hub has now. Labels never replace lyrics, which would live on in the history."""
+    """The delivery, with what the Hub has now. One that would expose songs is refused.
+
+    The bare labels never replace a corpus: they may be made public, and its lyrics would be in the history.
+    """
     tree, repo_id = delivery.tree, delivery.repo_id
     with reaching(repo_id):
         try:
             found = api.repo_info(repo_id, repo_type=tree.kind)
         except RepositoryNotFoundError:
             return delivery
-        is_public, files = found.private is False, names_in(found)
+        is_public, files = found.private is False, files_in_repository(found)
         if tree.source and is_public and not delivery.is_asked_public:
             option = "--public-lyrics" if tree.kind == "dataset" else "--public"
             raise SlmgError(

@@ -10,7 +10,7 @@ import torch
 from safetensors import safe_open
 
 import slmg_hf.research.registry  # noqa: F401
-from slmg_hf.checkpoints.card import read_card, untold_card
+from slmg_hf.checkpoints.card import card_without_history, read_card
 from slmg_hf.checkpoints.checksums import check_checksums
 from slmg_hf.checkpoints.contents import ADAPTER_CONFIG, CARD, CONFIG, copy_stock_model, read_json
 from slmg_hf.checkpoints.loading import loading
@@ -31,6 +31,8 @@ _KINDS = ("model", "dataset", "space")  # in the order of sending: an account ma
 
 @dataclass(frozen=True)
 class Tree:
+    """The files of one repository."""
+
     kind: str
     name: str
     source: Path | None = None  # the user's model or corpus, which can reveal songs
@@ -53,7 +55,7 @@ def _tree(what: str, corpus: Path | None, name: str | None) -> Tree:
 
 
 def choose_trees(chosen: Sequence[str], corpus: Path | None = None, name: str | None = None) -> list[Tree]:
-    """Those of these names and folders, or else all that comes with the package."""
+    """A tree for each chosen name or folder. With none chosen, one for everything in the package."""
     trees = [_tree(what, corpus, name) for what in dict.fromkeys(chosen or [PACKAGE, DATASET, SPACE])]
     trees += [] if chosen else [Tree("model", each) for each in shipped_names()]
     if corpus and not any(tree.kind == "dataset" for tree in trees):
@@ -68,7 +70,7 @@ def choose_trees(chosen: Sequence[str], corpus: Path | None = None, name: str | 
 
 
 def _write_model(source: Path, folder: Path) -> None:
-    """Ours are loaded and saved again, which makes them whole and leaves all else behind."""
+    """A model of our classes is loaded and saved again. That adds its shared files, and drops strays."""
     with loading(source.absolute()):
         is_adapter = (source / ADAPTER_CONFIG).exists()
         config = read_json(source / CONFIG) if (source / CONFIG).exists() else {}
@@ -82,7 +84,7 @@ def _write_model(source: Path, folder: Path) -> None:
         else:
             raise SlmgError(f"{source}: holds no model of this package's")
     if not (folder / CARD).exists():
-        (folder / CARD).write_text(untold_card("an adapter", ""), "utf-8")
+        (folder / CARD).write_text(card_without_history("an adapter", ""), "utf-8")
     prepare_to_send(folder)
 
 

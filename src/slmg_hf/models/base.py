@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from slmg_hf.checkpoints import contents
-from slmg_hf.checkpoints.card import read_card, untold_card
+from slmg_hf.checkpoints.card import card_without_history, read_card
 from slmg_hf.checkpoints.checksums import check_checksums, record_checksums
 from slmg_hf.checkpoints.contents import ADAPTER_CONFIG, CARD, CONFIG, LYRICIST_FOLDER, REMOTE_MODULE
 from slmg_hf.checkpoints.loading import loading, refuse_torch_dtype
@@ -138,7 +138,7 @@ class SlmgPreTrainedModel(InstalledCode, PrivateByDefault, PreTrainedModel):
                 raise SlmgError(f"{name}: is not a model of the kind {kind}{advice}")
             _check_config(name, saved)
             config = contents.find_file(found, CONFIG, **where) or Path()
-            where = contents.pinned(found, config, where)
+            where = contents.at_same_commit(found, config, where)
             if defaults := contents.find_file(found, "generation_config.json", **where):
                 contents.read_json(defaults)  # Transformers would pass over a damaged one
             model, report = super().from_pretrained(found, *args, **where, **kwargs)
@@ -159,7 +159,7 @@ class SlmgPreTrainedModel(InstalledCode, PrivateByDefault, PreTrainedModel):
         """A card tells of the weights that it came with, so it does not outlive them."""
         if self._loaded_card and self._loaded_card.checksum == self._checksum():
             return self._loaded_card.text
-        return untold_card(f"a `{type(self).__name__}`", self.name_or_path)
+        return card_without_history(f"a `{type(self).__name__}`", self.name_or_path)
 
     def _save(self, folder: Path, *args: Any, **kwargs: Any) -> None:
         if self.can_generate():

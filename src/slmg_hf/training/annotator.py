@@ -27,7 +27,7 @@ from slmg_hf.training.sampling import batches_by_length, in_order
 from slmg_hf.training.schedule import Schedule
 
 _OPENING_SHARE = 7 / 15  # of the steps, in which it learns from GoEmotions alone
-_COMMENTS_KEPT = 0.25  # for each lyric after that, so that it does not forget them
+_COMMENTS_KEPT = 0.25  # comments for each lyric after that, so that it does not forget them
 
 logger = logging.getLogger(__name__)
 
@@ -108,8 +108,10 @@ def _untrained(backbone: str, **options: Any) -> SlmgAnnotator:
 
 
 def train_whole_annotator(job: Job) -> tuple[nn.Module, Progress]:
-    """GoEmotions ends on its best epoch. Edmonds Dance ends on its last, as in the thesis, since its
-    held-out loss only rises. The progress is the last stage's.
+    """Tune all of the backbone on each stage in turn.
+
+    GoEmotions ends on its best epoch. Edmonds Dance ends on its last, as in the thesis, since its held-out
+    loss only rises. The progress is the last stage's.
     """
     data, schedule, epochs = job.data, job.schedule, job.settings["epochs"]
     readers = {
@@ -129,7 +131,7 @@ def train_whole_annotator(job: Job) -> tuple[nn.Module, Progress]:
 def train_annotator(job: Job) -> tuple[Any, Progress]:
     """On GoEmotions, and then on the rated lyrics and Edmonds Dance. Returns the PEFT model.
 
-    It has two outputs, since that is how many PEFT and Transformers give a head that they load unasked.
+    Its head has two outputs, because PEFT and Transformers assume two when they load an adapter.
     """
     data, schedule = job.data, job.schedule
     rated, held_out = rated_lyrics(job.corpus)

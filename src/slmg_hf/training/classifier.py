@@ -38,15 +38,13 @@ _HIDDEN_SYLLABLES = 0.05  # so that it copes with unknown words
 _HIDDEN_TUNES = 0.5  # share of rows, since it must judge bare text too
 _PEOPLE_ERR = 0.03  # how far a comment's label is moved from 0 or 1
 _LONGEST_WORD = 30  # letters
-_MODE_ODDS, _VALENCE_ODDS = (
-    0.7,
-    2.0,
-)  # the log-odds of "positive" that a major key adds, and the highest rating
-_PASSAGES, _RATED_PASSAGES = 6, 30  # of each tune
+_MODE_ODDS = 0.7  # what a major key adds to the log-odds of "positive", and a minor key takes away
+_VALENCE_ODDS = 2.0  # the same for the listeners' highest and lowest rating
+_PASSAGES, _RATED_PASSAGES = 6, 30  # taken from each tune, and from one that listeners rated
 
 
 def _row(features: Features, positive: float, tune_odds: float = 0.0) -> Features:
-    """Its two labels are for its words alone, and for them with a tune that adds these log-odds."""
+    """A row has two labels: for its words alone, and for its words and tune, which adds `tune_odds`."""
     features.setdefault("note_ids", np.zeros((len(features["input_ids"]), 3), np.int64))
     row = {name: features[name] for name in ("input_ids", "word_ids", "attention_mask", "note_ids")}
     favoured = positive * math.exp(tune_odds)
@@ -185,7 +183,7 @@ def _confusion(model: SlmgForSentimentClassification, rows: Sequence[Features]) 
     return [counts[1, 1], counts[1, 0], counts[0, 0], counts[0, 1]]
 
 
-def _song(segment: Segment) -> str:
+def _song_id(segment: Segment) -> str:
     """The word-level corpus has several versions of a song, in one group."""
     return segment.get("group", segment["song"])
 
@@ -197,11 +195,11 @@ def _surely_labelled(corpus: Path, size: int, split: str) -> list[Segment]:
 
 def _folds_of(segments: Sequence[Segment], folds: int) -> list[int]:
     """A fold for each segment. Songs are dealt out label by label, so every fold has its share of both."""
-    labels = {_song(each): each["positive"] for each in segments}
+    labels = {_song_id(each): each["positive"] for each in segments}
     check_number("folds", folds, 2, len(labels))
     songs = sorted(labels, key=lambda song: (labels[song], song))
     fold_of_song = {song: at % folds for at, song in enumerate(songs)}
-    return [fold_of_song[_song(each)] for each in segments]
+    return [fold_of_song[_song_id(each)] for each in segments]
 
 
 def cross_validate(job: Job) -> tuple[SlmgForSentimentClassification, Progress]:

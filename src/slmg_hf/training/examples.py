@@ -1,5 +1,6 @@
 """Songs as the generator's training rows."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +24,7 @@ from slmg_hf.training.loop import Batch, Task
 from slmg_hf.training.sampling import batches_by_length, in_order
 from slmg_hf.training.schedule import Schedule
 
-# How often each is kept.
+# The encoder's hints, and the share of rows in which training gives each.
 _HINTS = {"countdown_hints": 0.75, "rhyme_hints": 0.6, "mood_hints": 0.75, "source_hints": 0.9}
 _NO_HINTS = 0.1  # share of rows
 # Cues that are hidden together, and in what share of the rows. The words ahead are often not known.
@@ -37,12 +38,16 @@ _HIDDEN_CUES = {
 }
 CUE_TABLES = {"syllable_cues": SYLLABLE_CUES, "landing_cues": LANDING_CUES, "melisma_cues": MELISMA_CUES}
 _RHYMES_BACK = 3  # lines
-_SURE = 0.99  # of a label that a song came with
-_CUTTINGS = (1.0, 0.8, 0.66)  # each epoch divides the songs into rows in another way
+_SURE = 0.99  # the probability that stands for a label that a song came with
+_CUTTINGS = (1.0, 0.8, 0.66)  # lengths of a row, beside the longest: the epochs take them in turn
+_FULLEST = 0.9  # the share of the window that the longest rows aim at, since a row has whole lines
+_SHORT_WORD, _MORE_FOR_A_SHORT_WORD = 3, 3  # letters, and texts
 
 
 @dataclass(frozen=True)
 class TrainingSong:
+    """A song, and which parts of it can be trusted."""
+
     song: Song
     has_melody: bool = True
     has_bars: bool = True
@@ -53,8 +58,8 @@ class TrainingSong:
     has_rests: bool = True  # False where only the starts of the notes were written down
 
     def words(self) -> Iterator[Word]:
-        sound = (note for note in self.song.notes if note.line not in self.broken_lines)
-        for _, notes in groupby(sound, lambda note: note.word):
+        unbroken = (note for note in self.song.notes if note.line not in self.broken_lines)
+        for _, notes in groupby(unbroken, lambda note: note.word):
             if word := sung_word(list(notes)):
                 yield word
 
@@ -63,7 +68,9 @@ def common_words(texts: Iterable[Iterable[str]], at_least: int) -> Lexicon:
     """The lexicon of the words that `at_least` texts have. Short ones, often only pieces, need more."""
     counts = Counter(word for text in texts for word in dict.fromkeys(text))
     words = [
-        read_word(word) for word, count in counts.most_common() if count >= at_least + 3 * (len(word) < 4)
+        read_word(word)
+        for word, count in counts.most_common()
+        if count >= at_least + _MORE_FOR_A_SHORT_WORD * (len(word) <= _SHORT_WORD)
     ]
     return Lexicon(SPECIAL_TOKENS, {}).extended([word for word in words if not word.is_guessed])
 
@@ -118,7 +125,7 @@ def _lines(each: TrainingSong, processor: SlmgProcessor) -> list[Features]:
         start, end = end, end + len(syllables)
         line = {name: values[start:end] for name, values in features.items()}
         words = [syllable for syllable in syllables if syllable.plain]
-        text = tuple(word.plain for word in words) or start
+        text = tuple(word.plain for word in words) or start  # a wordless line repeats no other
         if not each.is_segment and (text in seen or notes[0].line in each.broken_lines):
             if not (each.has_bars and each.has_melody):
                 continue
@@ -142,7 +149,7 @@ def _row(lines: Sequence[Features], longest: int) -> Features:
 def _cut(lines: Sequence[Features], window: int, share: float = 1.0) -> Iterator[Features]:
     """Rows of whole lines and of even length, each filling up to about `share` of the window."""
     lengths = np.array([len(line["labels"]) for line in lines])
-    count = np.ceil(lengths.sum() / (share * 0.9 * window))
+    count = np.ceil(lengths.sum() / (share * _FULLEST * window))
     numbers = (lengths.cumsum() - lengths / 2) * count // max(1, lengths.sum())
     for _, row in groupby(zip(numbers, lines, strict=True), lambda pair: pair[0]):
         yield _row([line for _, line in row], window)
@@ -184,7 +191,7 @@ def generator_task(
     cuttings = [[row for lines in songs for row in _cut(lines, window, share)] for share in _CUTTINGS]
     lengths = [[len(row["labels"]) for row in rows] for rows in cuttings]
     samplers = [batches_by_length(each, schedule.batch_size, schedule.seed) for each in lengths]
-    epochs = [-(-len(rows) // schedule.batch_size) for rows in cuttings]  # their steps
+    epochs = [math.ceil(len(rows) / schedule.batch_size) for rows in cuttings]  # in steps
     turns = [(cutting, step) for cutting, steps in enumerate(epochs) for step in range(steps)]
 
     def batch_at(step: int) -> Batch:

@@ -27,9 +27,9 @@ from slmg_hf.text import plain_words
 from slmg_hf.training.examples import TrainingSong, generator_task, with_moods
 from slmg_hf.training.folders import check_run
 from slmg_hf.training.loop import Progress, fit
-from slmg_hf.training.lyricist import Passage, lyricist_task, passages
+from slmg_hf.training.lyricist import Excerpt, excerpts, lyricist_task
 from slmg_hf.training.new_words import add_to_vocabulary_and_filter
-from slmg_hf.training.output import budget, finishing, save_small, start_run, write_card
+from slmg_hf.training.output import finishing, progress_summary, save_in_float16, start_run, write_card
 from slmg_hf.training.schedule import FINETUNING, Schedule, finetuning_schedule
 from slmg_hf.training.styles import usual_style, with_styles
 from slmg_hf.training.user_songs import gather
@@ -46,7 +46,7 @@ _CHECKS, _MOST_STEPS_BETWEEN_CHECKS = 12, 50  # of the held-out loss
 # The lyricist's, which is short because its steps are slow
 _LYRICIST_RATE, _LYRICIST_EPOCHS = 5e-4, 2
 _FEWEST_LYRICIST_STEPS, _MOST_LYRICIST_STEPS = 12, 150
-_LYRICIST_CHECKS, _LYRICIST_PATIENCE, _MOST_HELD_OUT_PASSAGES = 4, 2, 24
+_LYRICIST_CHECKS, _LYRICIST_PATIENCE, _MOST_HELD_OUT_EXCERPTS = 4, 2, 24
 
 logger = logging.getLogger(__name__)
 
@@ -102,8 +102,8 @@ def _with_steps(schedule: Schedule, steps: int, max_steps: int | None, checks: i
     )
 
 
-def _passages(songs: Sequence[TrainingSong]) -> list[Passage]:
-    return [passage for each in songs for passage in passages(each)]
+def _excerpts(songs: Sequence[TrainingSong]) -> list[Excerpt]:
+    return [excerpt for each in songs for excerpt in excerpts(each)]
 
 
 def _lyricist_to_tune(
@@ -113,7 +113,7 @@ def _lyricist_to_tune(
     if not composer.lyricist_folder:
         logger.info("For better words, at more cost in time, fine-tune with --model %s", LYRICIST)
         return None
-    if not (_passages(train) and _passages(held_out)):
+    if not (_excerpts(train) and _excerpts(held_out)):
         logger.warning("Too few of the songs have words to tune the lyricist, so it stays as it is")
         return None
     folder, composer.lyricist_folder = composer.lyricist_folder, None
@@ -128,7 +128,7 @@ def _tune_lyricist(
     max_steps: int | None,
     work: Path,
 ) -> Progress:
-    seen, unseen = _passages(train), _passages(held_out)
+    seen, unseen = _excerpts(train), _excerpts(held_out)
     batch_size = max(schedule.batch_size // 2, PartialState().num_processes * schedule.accumulation)
     schedule = replace(
         schedule, batch_size=batch_size, learning_rate=_LYRICIST_RATE, patience=_LYRICIST_PATIENCE
@@ -136,7 +136,7 @@ def _tune_lyricist(
     steps = _LYRICIST_EPOCHS * len(seen) // batch_size
     steps = min(_MOST_LYRICIST_STEPS, max(_FEWEST_LYRICIST_STEPS, steps))
     schedule = _with_steps(schedule, steps, max_steps, _LYRICIST_CHECKS)
-    return fit(lyricist_task(lyricist, seen, unseen[:_MOST_HELD_OUT_PASSAGES], schedule), schedule, work)
+    return fit(lyricist_task(lyricist, seen, unseen[:_MOST_HELD_OUT_EXCERPTS], schedule), schedule, work)
 
 
 def _tune_composer(
@@ -161,7 +161,7 @@ def _tune_composer(
 
 
 def _save_lyricist(lyricist: SlmgLyricist, folder: Path) -> None:
-    save_small(lyricist.model, folder)
+    save_in_float16(lyricist.model, folder)
     if not (folder / ADAPTER_CONFIG).exists():  # a whole language model
         lyricist.tokenizer.save_pretrained(folder)
 
@@ -171,8 +171,8 @@ def _write_card(folder: Path, base: str, songs: str, report: FinetuneReport) -> 
         "Use": "Give its folder or Hub id to `slmg compose --model` or to `slmg_hf.pipeline`.",
         "Data": f"{songs}. {report.held_out} were held out, and {report.new_words} words were new. "
         "A song that had no sentiment was model-labelled.",
-        "Composer": budget(report.composer),
-        **({"Lyricist": budget(report.lyricist)} if report.lyricist else {}),
+        "Composer": progress_summary(report.composer),
+        **({"Lyricist": progress_summary(report.lyricist)} if report.lyricist else {}),
         "Limits": "It knows only English, and only its held-out loss has been measured. It keeps what its "
         "base model learnt, which for the package's models is mostly commercial songs.",
         "Privacy": PRIVACY,

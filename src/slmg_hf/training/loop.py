@@ -43,7 +43,7 @@ class Task:
     batch_at: Callable[[int], Batch]
     validation: Sequence[Batch]
     weigh: Callable[[Batch], float] = lambda batch: float(batch["attention_mask"].sum())
-    paces: Mapping[str, float] = field(default_factory=dict)  # a part of the model's share of the rate
+    paces: Mapping[str, float] = field(default_factory=dict)  # by submodule: a factor on its learning rate
 
 
 @dataclass
@@ -103,7 +103,7 @@ def _optimizers(task: Task, schedule: Schedule) -> list[torch.optim.Optimizer]:
         return for_muon, decay, task.paces.get(name.partition(".")[0], 1.0)
 
     trained = [(name, weight) for name, weight in task.model.named_parameters() if weight.requires_grad]
-    trained.sort(key=lambda named: named[1].ndim < 2)  # matrices first: a checkpoint knows weights by order
+    trained.sort(key=lambda named: named[1].ndim < 2)  # matrices first, as saved optimizers have them
     adam_groups: list[dict[str, Any]] = []
     muon_groups: list[dict[str, Any]] = []
     for (for_muon, decay, pace), alike in groupby(trained, treatment):

@@ -25,17 +25,22 @@ from slmg_hf.training.recipe import Job
 from slmg_hf.training.sampling import batches_by_length, in_order
 from slmg_hf.training.schedule import Schedule
 
-_LINES, _LONGEST_LINE = 8, 24  # in a passage; words
+_LINES, _LONGEST_LINE = 8, 24  # in an excerpt; words
 _CLEAR_MOOD = 1.5  # log-odds
-_WITH_SUBJECT = 0.5  # share of passages
+_WITH_SUBJECT = 0.5  # share of excerpts
+_RARE_WORDS = 6  # of an excerpt, from which two or three are drawn as its subject
+_LEAST_VARIETY = 0.62  # the share of an excerpt's words that differ: with less, it is a chant
+_HELD_OUT_SONGS = 24
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
+    """Some lines of a song, as one row for the lyricist."""
+
     lines: list[list[str]]
     sentiment: str | None
 
 
-def passages(each: TrainingSong) -> Iterator[Passage]:
+def excerpts(each: TrainingSong) -> Iterator[Excerpt]:
     """The song's different whole lines, eight at a time."""
     odds = np.zeros(len(each.song.notes))
     for first, count, positive in each.positive:
@@ -49,10 +54,10 @@ def passages(each: TrainingSong) -> Iterator[Passage]:
     for start in range(0, len(lines), _LINES):
         mood = np.mean(list(lines.values())[start : start + _LINES])
         sentiment = SENTIMENTS[int(mood > 0)] if abs(mood) > _CLEAR_MOOD else None
-        yield Passage([list(line) for line in list(lines)[start : start + _LINES]], sentiment)
+        yield Excerpt([list(line) for line in list(lines)[start : start + _LINES]], sentiment)
 
 
-def encode_passage(
+def encode_excerpt(
     lyricist: SlmgLyricist, opening: str, lines: Sequence[Sequence[str]]
 ) -> dict[str, np.ndarray]:
     """The lines are learnt, and their heading is not."""
@@ -65,28 +70,28 @@ def encode_passage(
     }
 
 
-def _subject(passage: Passage, counts: Counter[str], rng: random.Random) -> str | None:
+def _subject(excerpt: Excerpt, counts: Counter[str], rng: random.Random) -> str | None:
     """A few of its rarer words, which teach the model to take up the words of a heading."""
     words = (
-        {word for line in passage.lines for word in line if len(word) > 3} - FUNCTION_WORDS - CLINGING_WORDS
+        {word for line in excerpt.lines for word in line if len(word) > 3} - FUNCTION_WORDS - CLINGING_WORDS
     )
-    rarest = sorted(words, key=lambda word: (counts[word], word))[:6]
+    rarest = sorted(words, key=lambda word: (counts[word], word))[:_RARE_WORDS]
     if len(rarest) < 3 or rng.random() > _WITH_SUBJECT:
         return None
     return rng.choice([" and ", " "]).join(rng.sample(rarest, rng.choice([2, 3])))
 
 
 def lyricist_task(
-    lyricist: SlmgLyricist, train: Sequence[Passage], held_out: Sequence[Passage], schedule: Schedule
+    lyricist: SlmgLyricist, train: Sequence[Excerpt], held_out: Sequence[Excerpt], schedule: Schedule
 ) -> Task:
     rng = random.Random(schedule.seed)
-    counts = Counter(word for passage in train for line in passage.lines for word in line)
+    counts = Counter(word for excerpt in train for line in excerpt.lines for word in line)
     rows = [
-        encode_passage(lyricist, heading(each.sentiment, _subject(each, counts, rng)), each.lines)
+        encode_excerpt(lyricist, heading(each.sentiment, _subject(each, counts, rng)), each.lines)
         for each in train
     ]
     indices_at = batches_by_length([len(row["labels"]) for row in rows], schedule.batch_size, schedule.seed)
-    unseen = [encode_passage(lyricist, heading(None, None), each.lines) for each in held_out]
+    unseen = [encode_excerpt(lyricist, heading(None, None), each.lines) for each in held_out]
     unseen.sort(key=lambda row: len(row["labels"]))
     return Task(
         lyricist.model,
@@ -96,15 +101,15 @@ def lyricist_task(
     )
 
 
-def _is_well_kept(passage: Passage) -> bool:
+def _is_well_kept(excerpt: Excerpt) -> bool:
     """Whether it is whole, is not a chant, and has no line that was broken in the wrong place."""
-    words = [word for line in passage.lines for word in line]
-    dangling = any(line[-1] in CLINGING_WORDS for line in passage.lines)
-    return len(passage.lines) == _LINES and len(set(words)) > 0.62 * len(words) and not dangling
+    words = [word for line in excerpt.lines for word in line]
+    dangling = any(line[-1] in CLINGING_WORDS for line in excerpt.lines)
+    return len(excerpt.lines) == _LINES and len(set(words)) > _LEAST_VARIETY * len(words) and not dangling
 
 
 def train_lyricist(job: Job) -> tuple[torch.nn.Module, Progress]:
-    """It sees only part of the corpus: the best-kept passages, and mostly those with a mood."""
+    """It sees only part of the corpus: the best-kept excerpts, and mostly those with a mood."""
     with loading(job.settings["backbone"]) as backbone:
         lyricist = SlmgLyricist.from_pretrained(fetch_base(backbone))
     train, held_out = corpus_songs(job.corpus, "train"), corpus_songs(job.corpus, "validation")
@@ -112,8 +117,8 @@ def train_lyricist(job: Job) -> tuple[torch.nn.Module, Progress]:
     torch.manual_seed(schedule.seed)
     lyricist.model = with_adapter(lyricist.model, "CAUSAL_LM", **job.settings)
     best = [
-        part for each in train if len(each.broken_lines) < 2 for part in passages(each) if _is_well_kept(part)
+        part for each in train if len(each.broken_lines) < 2 for part in excerpts(each) if _is_well_kept(part)
     ]
     best = [part for at, part in enumerate(best) if part.sentiment or at % 2]
-    unseen = [part for each in held_out[:24] for part in list(passages(each))[:1]]
+    unseen = [part for each in held_out[:_HELD_OUT_SONGS] for part in list(excerpts(each))[:1]]
     return lyricist.model, fit(lyricist_task(lyricist, best, unseen, schedule), schedule, job.work)

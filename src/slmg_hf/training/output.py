@@ -17,7 +17,7 @@ from slmg_hf.files import check_only_ours
 from slmg_hf.training.folders import RESULT_MARKS, RunFolders, remove_checkpoints, saving
 from slmg_hf.training.loop import Progress, own_accelerator
 
-_SETTING = re.compile(r"(--set \w+=)([^`]+?)(?= --set |`)")
+_SETTING = re.compile(r"(--set \w+=)([^`]+?)(?= --set |`)")  # in a card's command, with its value
 
 
 def _is_of_a_model(output: Path, name: str) -> bool:
@@ -51,15 +51,15 @@ def finishing(folders: RunFolders) -> Iterator[Path | None]:
     state.wait_for_everyone()
 
 
-def save_small(model: nn.Module, folder: Path) -> None:
-    """Save in float16, which is loaded as float32."""
+def save_in_float16(model: nn.Module, folder: Path) -> None:
+    """Loading makes it float32 again."""
     model.half().save_pretrained(folder)  # type: ignore[operator]
     model.float()
     record_checksums(folder)
     (folder / CARD).unlink(missing_ok=True)  # an adapter comes with a blank one
 
 
-def budget(progress: Progress) -> str:
+def progress_summary(progress: Progress) -> str:
     return (
         f"{progress.step:,} step{'s' * (progress.step != 1)} in {progress.seconds / 60:.1f} minutes, "
         f"on {progress.processes} process{'es' * (progress.processes > 1)} ({progress.device}). "

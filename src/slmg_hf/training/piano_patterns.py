@@ -65,9 +65,8 @@ def _in_voices(bar: list[PlayedNote], root: int) -> dict[tuple[int, int], Played
 
 def learn_piano(files: Mapping[PurePosixPath, bytes]) -> list[dict[str, Any]]:
     """From the data set's files, by their paths. A hit is a time, a voice, a duration and a velocity."""
-    played: dict[_Skeleton, dict[str, tuple[float, list[PlayedNote]]]] = defaultdict(
-        dict
-    )  # once in each song
+    # For each pattern, and each song that has it: the tempo and the notes of the first such bar.
+    played: dict[_Skeleton, dict[str, tuple[float, list[PlayedNote]]]] = defaultdict(dict)
     folders = sorted(path.parent for path in files if path.name == "beat_midi.txt")
     for folder in tqdm(folders, "Piano patterns", unit="song", leave=False, disable=None):
         song = (files[folder / name] for name in (f"{folder.name}.mid", "beat_midi.txt", "chord_midi.txt"))

@@ -1,17 +1,13 @@
-"""How each model of the songwriter is made. Torch is imported only once a request is known to be sound."""
+"""How each of our own models is trained. This needs no torch, so a wrong request is refused at once."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from slmg_hf.errors import SlmgError
 from slmg_hf.models.sizes import ClassifierSizes, GeneratorSizes
 from slmg_hf.training.folders import check_run
 from slmg_hf.training.recipe import CORPUS, GOEMOTIONS, NOTATED, Job, Recipe, sizes_of, trainer
 from slmg_hf.training.schedule import Schedule
-
-if TYPE_CHECKING:
-    from slmg_hf.training.loop import Progress
 
 RECIPES = {
     "slmg-annotator": Recipe(
@@ -72,7 +68,7 @@ RECIPES = {
     "harmony": Recipe(
         "Two small networks: one writes progressions, and the other finds the chords for a tune.",
         "the training songs of CoCoPops, POP909, OpenEWLD and the Open Hymnal Project",
-        trainer("training.harmony", "train_harmony"),
+        trainer("training.harmony.chord_model", "train_harmony"),
         Schedule(1500, 32, 5e-3, 0.3, validate_every=250),
         ("corpus",),
         {"leader_width": 128, "follower_width": 96, "dropout": 0.3},
@@ -88,9 +84,10 @@ def prepare(
     changes: Mapping[str, str] | None = None,
     resume: bool = False,
     force: bool = False,
-    recipes: Mapping[str, Recipe] = RECIPES,
+    *,
+    recipes: Mapping[str, Recipe],
 ) -> Job:
-    """Refuse all that can be seen to be wrong before anything is loaded."""
+    """The job for the recipe `name`. What can be seen to be wrong is refused before anything is loaded."""
     if name not in recipes:
         raise SlmgError(f"there is no recipe {name[:40]!r}: choose from {', '.join(recipes)}")
     recipe, folders, changes = recipes[name], {"corpus": corpus, "data": data}, changes or {}
@@ -100,11 +97,3 @@ def prepare(
             raise SlmgError(f"{name} needs --{needed}, a folder that exists")
     run = check_run(output, resume, force)
     return Job(name, recipe, changes, schedule, settings, corpus or Path(), data or Path(), run)
-
-
-def train(*request: Any, **options: Any) -> "Progress | None":
-    """Take what `prepare` takes, and follow the recipe."""
-    job = prepare(*request, **options)
-    from slmg_hf.training.running import run_job
-
-    return run_job(job)

@@ -8,7 +8,7 @@ import torch
 import slmg_hf.registry  # noqa: F401
 from slmg_hf.corpus.tunes import has_tunes
 from slmg_hf.training.loop import Progress
-from slmg_hf.training.output import budget, finishing, save_small, start_run, write_card
+from slmg_hf.training.output import finishing, progress_summary, save_in_float16, start_run, write_card
 from slmg_hf.training.recipe import NOTATED, Job
 
 _NO_TUNES = " But its corpus was built without the tunes, so it did not learn from CoCoPops or POP909."
@@ -32,7 +32,7 @@ def run_job(job: Job) -> Progress | None:
         model, progress = job.recipe.train(job)
     with finishing(job.folders) as draft:
         if draft and progress:
-            save_small(model.cpu(), draft)
+            save_in_float16(model.cpu(), draft)
             _write_recipe_card(draft, job, progress)
         elif draft:
             model.save(draft)
@@ -43,6 +43,6 @@ def _write_recipe_card(folder: Path, job: Job, progress: Progress) -> None:
     changes = "".join(f" --set {name}={value}" for name, value in job.changes.items())
     sections = {
         "Data": f"Trained on {job.recipe.trained_on}.{_NO_TUNES if _lacks_tunes(job) else ''}",
-        "Training": f"`slmg train {job.name}{changes}`: {budget(progress)}",
+        "Training": f"`slmg train {job.name}{changes}`: {progress_summary(progress)}",
     }
     write_card(folder, job.name, job.recipe.summary, sections)

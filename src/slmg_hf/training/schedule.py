@@ -39,7 +39,7 @@ class Schedule:
         make_plain(self, "steps", "batch_size", "accumulation", "learning_rate", "seed")
 
 
-FINETUNING = Schedule(1, 8, 5e-4, warmup=0.08, patience=4)  # the songs and the model settle steps and rate
+FINETUNING = Schedule(1, 8, 5e-4, warmup=0.08, patience=4)  # `finetune` works out the steps and the rate
 
 
 def finetuning_schedule(max_steps: int | None = None, **changes: Any) -> Schedule:

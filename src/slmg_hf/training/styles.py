@@ -1,5 +1,6 @@
 """Which of the composer's styles a user's songs are nearest to."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,16 +12,15 @@ from slmg_hf.models.modeling import SlmgForSongGeneration
 from slmg_hf.song import STYLES
 from slmg_hf.training.examples import CUE_TABLES, TrainingSong, as_batch
 
-_MOST_SONGS = 64  # that are listened to
+_MOST_SONGS = 64  # that vote
 _OPENING = 12  # syllables of each. Later on, the notes so far tell the composer more than the style does
 
 
 @torch.no_grad()
 def _likeliest_style(model: SlmgForSongGeneration, songs: Sequence[TrainingSong]) -> str:
     """Each song votes for the one under which the composer is least surprised by its first notes."""
-    features = (
-        model.bundle.processor.encode_song(each.song) for each in songs[:: -(-len(songs) // _MOST_SONGS)]
-    )
+    voters = songs[:: math.ceil(len(songs) / _MOST_SONGS)]
+    features = (model.bundle.processor.encode_song(each.song) for each in voters)
     batch = as_batch([{name: ids[:_OPENING] for name, ids in each.items()} for each in features])
 
     def surprises(style: str) -> torch.Tensor:

@@ -12,27 +12,35 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from slmg_hf.composing.cues import LANDING_CUES, MELISMA_CUES, SYLLABLE_CUES
+from slmg_hf.composing.cues import SYLLABLE_CUES
 from slmg_hf.composing.plan import SAME_TUNE
 from slmg_hf.copy_filter import CopyFilter
-from slmg_hf.corpus.dataset import SPLITS
+from slmg_hf.corpus.parquet import SPLITS
 from slmg_hf.models.features import Features
 from slmg_hf.models.modeling import SlmgForSongGeneration
 from slmg_hf.models.networks import MelodyDecoder
 from slmg_hf.runtime.precision import has_fast_bfloat16
 from slmg_hf.training.data import corpus_songs, corpus_tunes
-from slmg_hf.training.examples import TrainingSong, as_batch, song_rows, with_cues_hidden, with_moods
+from slmg_hf.training.examples import (
+    CUE_TABLES,
+    TrainingSong,
+    as_batch,
+    song_rows,
+    with_cues_hidden,
+    with_moods,
+)
 from slmg_hf.training.loop import Batch, Progress, Task, fit
 from slmg_hf.training.recipe import Job
 from slmg_hf.training.sampling import batches_by_length, in_order
 
-_YU_EVERY = 12  # so many of Yu's songs have one among the rows, or the decoder would forget their free rhythm
-_ROW = 64  # syllables: a stanza or two, so that the cues must tell what a long past would
-_REPEATED = 0.1  # what a note that repeats an earlier phrase teaches, beside a new one
-_WORDLESS = 0.25  # and a note without words or bars, which says nothing of stress or melisma
+_YU_EVERY = 12  # every twelfth song of Yu's corpus is mixed in, or the decoder would forget free rhythm
+_ROW = 64  # syllables: only a stanza or two, so that the decoder learns to rely on the cues
+# What a note is worth, where a new one that is sung in bars is worth 1
+_REPEATED = 0.1  # one that repeats an earlier phrase
+_WORDLESS = 0.25  # one without words or bars, which says nothing of stress or melisma
 _ROWS = 12_000  # in an epoch
 _NO_MOOD, _UNREAD = 0.3, 0.7  # shares of the rows: with no hint of their mood, and with no lyric states
-_STRESS_GUIDANCE, _STYLE_GUIDANCE, _ENDING_GUIDANCE = 1.6, 1.3, 3.0
+_STRESS_GUIDANCE, _STYLE_GUIDANCE, _ENDING_GUIDANCE = 1.6, 1.3, 3.0  # factors for `_move_apart`
 _AT_ONCE = 32  # rows
 
 
@@ -46,7 +54,7 @@ def _worth(row: Features) -> float:
     return float(np.where(is_repeat, _REPEATED, 1).mean()) * (1 if is_sung_in_bars else _WORDLESS)
 
 
-def _turns(rows: Sequence[Features], rng: np.random.Generator) -> np.ndarray:
+def _repeats(rows: Sequence[Features], rng: np.random.Generator) -> np.ndarray:
     """How often each row comes in an epoch: by what it teaches, and more often in a style with few songs."""
     worths = np.array(list(map(_worth, rows)))
     styles = np.array([row["syllable_cues"][0, SYLLABLE_CUES.places["style"]] for row in rows])
@@ -78,13 +86,13 @@ def _with_lyric_states(
 def _epoch(
     rows: Sequence[Features], model: SlmgForSongGeneration, rng: np.random.Generator
 ) -> list[Features]:
-    turns = _turns(rows, rng)
-    read = _with_lyric_states(list(compress(rows, turns)), model, rng)
-    return [row for row, count in zip(read, turns[turns > 0], strict=True) for _ in range(count)]
+    repeats = _repeats(rows, rng)
+    read = _with_lyric_states(list(compress(rows, repeats)), model, rng)
+    return [row for row, count in zip(read, repeats[repeats > 0], strict=True) for _ in range(count)]
 
 
 def _with_parts_hidden(batch: Batch, rng: np.random.Generator) -> Batch:
-    """By its words the decoder could tell one of so few songs from the rest, and learn it by heart."""
+    """Most rows lose their words, by which the decoder would recognise each song and learn it by heart."""
     states = batch["lyric_states"]
     batch["lyric_states"] = states * torch.from_numpy(rng.random((len(states), 1, 1)) > _UNREAD)
     return with_cues_hidden(batch, rng)
@@ -105,19 +113,16 @@ def _move_apart(vectors: Tensor, factor: float) -> None:
 
 
 def _add_guidance(decoder: MelodyDecoder) -> None:
-    """Guidance that costs no time: the vectors of the stresses, the styles and the endings move apart.
+    """Move the vectors of the stresses, styles and endings away from their means, to heighten their effect.
 
-    The decoder errs towards what holds for any syllable of any song, so it would heed these too little.
+    As trained, the decoder heeds them too little. Unlike guidance in the search, this costs no time.
     """
     _move_apart(decoder.stresses.weight[1:], _STRESS_GUIDANCE)
     for name, factor in (("stresses_ahead", _STRESS_GUIDANCE), ("ending", _ENDING_GUIDANCE)):
         for rows in SYLLABLE_CUES.rows(name):
             _move_apart(decoder.cues.weight[rows], factor)
-    for embedding, table in (
-        (decoder.cues, SYLLABLE_CUES),
-        (decoder.landing_cues, LANDING_CUES),
-        (decoder.melisma.cues, MELISMA_CUES),
-    ):
+    embeddings = decoder.cues, decoder.landing_cues, decoder.melisma.cues
+    for embedding, table in zip(embeddings, CUE_TABLES.values(), strict=True):
         [rows] = table.rows("style")
         _move_apart(embedding.weight[rows], _STYLE_GUIDANCE)
 
@@ -126,10 +131,8 @@ def train_on_tunes(job: Job) -> tuple[SlmgForSongGeneration, Progress]:
     model = SlmgForSongGeneration.from_pretrained(job.settings["base"], dropout=job.settings["dropout"])
     schedule, rng = job.schedule, np.random.default_rng(job.schedule.seed)
     _ready_to_learn(model)
-    songs, (tunes, held_out, test) = (
-        corpus_songs(job.corpus, "train"),
-        (corpus_tunes(job.corpus, s) for s in SPLITS),
-    )
+    tunes, held_out, test = (corpus_tunes(job.corpus, split) for split in SPLITS)
+    songs = corpus_songs(job.corpus, "train")
     free = [each for each in songs if each.has_melody][::_YU_EVERY]
     rows = _rows([*with_moods(tunes, model.bundle.classifier), *free], model)
     rows = _epoch(rows, model, rng)

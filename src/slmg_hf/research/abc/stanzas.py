@@ -22,6 +22,7 @@ STANZA = 4  # lines
 _MIDDLE_C = 60
 _LONGEST_GAP = 8 * SIXTEENTHS  # between two notes' starts
 _LONGEST_TUNE = 400  # characters
+_WIDEST_TUNE = 24  # semitones
 _METERS = {  # what each is written as, and by how much its notes are lengthened
     **dict.fromkeys([(4, 4), (2, 2), (2, 4), (8, 4)], ((4, 4), 1.0)),
     **dict.fromkeys([(3, 4), (6, 4)], ((3, 4), 1.0)),
@@ -108,7 +109,14 @@ def _written(lines: Sequence[_Line], key: Key, meter: tuple[int, int], has_bars:
     shift = _MIDDLE_C - home(key, [note.pitch for note in notes])
     times = _timed(lines, meter[0] * SIXTEENTHS, has_bars)
     moved = [
-        Note(note.syllable and "a", note.pitch + shift, start / 4, (end - start) / 4, note.word, note.line)
+        Note(
+            note.syllable and "a",
+            note.pitch + shift,
+            start / SIXTEENTHS,
+            (end - start) / SIXTEENTHS,
+            note.word,
+            note.line,
+        )
         for note, (start, end) in zip(notes, times, strict=True)
     ]
     rows = plain_music(Song(moved, key=str(Key.parse(KEYS[key.mode])), meter=meter, lyrics="a"))
@@ -126,7 +134,7 @@ def stanzas_of(songs: Sequence[TrainingSong], sizes: Sequence[int] = (STANZA,)) 
         for first, last in (pair for cut in cuts for pair in pairwise(cut.round().astype(int).tolist())):
             own = lines[first:last]
             pitches = tuple(note.pitch for line in own for note in line.notes)
-            if not own or pitches in seen or max(pitches) - min(pitches) > 24:
+            if not own or pitches in seen or max(pitches) - min(pitches) > _WIDEST_TUNE:
                 continue
             seen.add(pitches)
             tune = _written(own, key, meter, each.has_bars)

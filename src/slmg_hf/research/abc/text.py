@@ -19,9 +19,8 @@ _LONGEST_LINE, _LONGEST_BAR, _STEPS = 16, 16, 29
 # How many values each hint has, in the order of `Cursor.hints`.
 HINT_SIZES = (37, 18, 6, len(SOURCES), 8, 64, 2, _LONGEST_LINE + 1, *(_STEPS, _LONGEST_BAR + 1, 6) * 3)
 
-Place = tuple[
-    str, str, tuple[int, ...]
-]  # a character, and the word and the hints that the model reads with it
+# A character, and the word and the hints that the model reads with it.
+Place = tuple[str, str, tuple[int, ...]]
 
 
 def header(meter: tuple[int, int], mode: str) -> str:
@@ -72,7 +71,9 @@ class Cursor:
         self.line_of = [number for number, line in enumerate(words.lines) for _ in line]
         self.starts = [0, *accumulate(map(len, words.lines))]
         self.row = -_HEADER_LINES
-        self.bar = self.filled = self.length = 0  # a bar; its part before the last note or rest; and that
+        self.bar = 0  # a bar's length
+        self.filled = 0  # how much of this bar comes before the latest note or rest
+        self.length = 0  # of that note or rest
         self.heads: list[tuple[int, int]] = []  # each syllable's step up from C, and its place in the bar
         self.slurred = 0  # 1 before a slur's first note, and 2 after it
         self.tied = self.sings = False

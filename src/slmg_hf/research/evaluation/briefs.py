@@ -1,4 +1,4 @@
-"""Songs to order. Nothing here shares a check with the judge that chose their lines."""
+"""The table on songs written from descriptions. Its checks share no code with those that chose the lines."""
 
 import csv
 import logging

@@ -59,7 +59,7 @@ def _margin(variance: float, units: int) -> float:
 
 
 def jackknife(values: np.ndarray, lowest: float = 0, highest: float = np.inf) -> Cell:
-    """A figure that was worked out from each row of `left_out`: for those that repeated songs would bias."""
+    """A figure that was worked out from each row of `left_out`, where resampling would be biased."""
     value, others = float(values[0]), values[1:]
     if np.isnan(value):
         return ""

@@ -22,7 +22,7 @@ from slmg_hf.songwriting.pipeline import SongPipeline
 from slmg_hf.tables import Table, by_row, share
 from slmg_hf.text import parse_lyric, plain_words, read_word
 from slmg_hf.text.lexicon import UNKNOWN_ID, UNKNOWN_OPEN_ID
-from slmg_hf.training.lyricist import encode_passage
+from slmg_hf.training.lyricist import encode_excerpt
 
 _LETTER = math.log(28)  # nats to spell a letter, an apostrophe or the end of an unknown syllable
 
@@ -95,7 +95,7 @@ def lyric_nats(model: SlmgForSongGeneration, text: str) -> float:
 
 @torch.no_grad()
 def _lyricist_nats(lyricist: SlmgLyricist, lines: Sequence[str]) -> float:
-    row = encode_passage(lyricist, heading(None, None), [line.split() for line in lines])
+    row = encode_excerpt(lyricist, heading(None, None), [line.split() for line in lines])
     batch = {name: torch.from_numpy(ids)[None].to(lyricist.model.device) for name, ids in row.items()}
     return float(lyricist.model(**batch).loss) * int((row["labels"] != -100).sum())
 

@@ -14,7 +14,7 @@ from slmg_hf.corpus.dataset import read_rows, song_of
 from slmg_hf.lyrics.outline import outline_song
 from slmg_hf.music.steps import Step
 from slmg_hf.request import Request, SearchSettings
-from slmg_hf.research.evaluation import tunes
+from slmg_hf.research.evaluation import melody_measures
 from slmg_hf.research.evaluation.bench import Bench, NothingToMeasureError
 from slmg_hf.research.evaluation.histograms import (
     Histograms,
@@ -86,21 +86,25 @@ def _quartiles(values: Iterable[float], scale: float = 1) -> str:
 def measures(songs: Sequence[Song]) -> dict[str, Cell]:
     if not songs:
         return {"Songs": 0}
-    ranges, steps = list(map(tunes.pitch_range, songs)), list(map(tunes.steps, songs))
+    ranges, steps = list(map(melody_measures.pitch_range, songs)), list(map(melody_measures.steps, songs))
     return {
         "Songs": len(songs),
-        "Stress on the stronger beat, %": pooled_percentage(list(map(tunes.stresses_on_strong_beats, songs))),
-        "Repeated motifs, %, quartiles": _quartiles(map(tunes.repeated_motifs, songs), 100),
-        "A line's last note, in ordinary notes, quartiles": _quartiles(map(tunes.last_note_length, songs)),
-        "Ends on the tonic, %": share(list(map(tunes.ends_on_tonic, songs))),
-        "Chord tones, %": pooled_percentage(list(map(tunes.chord_tones, songs))),
+        "Stress on the stronger beat, %": pooled_percentage(
+            list(map(melody_measures.stresses_on_strong_beats, songs))
+        ),
+        "Repeated motifs, %, quartiles": _quartiles(map(melody_measures.repeated_motifs, songs), 100),
+        "A line's last note, in ordinary notes, quartiles": _quartiles(
+            map(melody_measures.last_note_length, songs)
+        ),
+        "Ends on the tonic, %": share(list(map(melody_measures.ends_on_tonic, songs))),
+        "Chord tones, %": pooled_percentage(list(map(melody_measures.chord_tones, songs))),
         **{
             f"Steps of {name} semitones, %": pooled_percentage(
                 [[abs(each) in sizes for each in own] for own in steps]
             )
             for name, sizes in _STEP_SIZES.items()
         },
-        "Commonest gap, %": mean([100 * tunes.commonest_gap_share(song) for song in songs]),
+        "Commonest gap, %": mean([100 * melody_measures.commonest_gap_share(song) for song in songs]),
         "Range in semitones, least to most": f"{min(ranges)} to {max(ranges)}",
     }
 
@@ -124,7 +128,9 @@ def whole_songs(bench: Bench) -> Table:
             pairs = [
                 model.write.melody(text, sentiment=sentiment, seed=2 * at, count=2) for at, text in numbered
             ]
-            differ = share([tunes.steps(one) != tunes.steps(other) for one, other in pairs])
+            differ = share(
+                [melody_measures.steps(one) != melody_measures.steps(other) for one, other in pairs]
+            )
             columns[_of(bench, mode, name)] = measures([one for one, _ in pairs]) | {
                 "Two seeds give two tunes, %": differ
             }

@@ -12,7 +12,7 @@ from slmg_hf.composing.harmony.following import beat_length
 from slmg_hf.music.key import Key
 from slmg_hf.music.numerals import Numeral
 from slmg_hf.music.rhythm import beat_strength, to_ticks
-from slmg_hf.research.evaluation import tunes
+from slmg_hf.research.evaluation import melody_measures
 from slmg_hf.song import Note, Song
 from slmg_hf.text import read_word
 from slmg_hf.text.word import STRESSED, UNSTRESSED
@@ -59,10 +59,14 @@ def _spread(values: Sequence[int]) -> float:
 
 
 def _pitch_features(song: Song) -> dict[str, float]:
-    key, pitches, steps = Key.parse(song.key), [note.pitch for note in song.notes], tunes.steps(song)
+    key, pitches, steps = (
+        Key.parse(song.key),
+        [note.pitch for note in song.notes],
+        melody_measures.steps(song),
+    )
     moves, home = [step for step in steps if step], Numeral(0, "m" if key.mode == "minor" else "").tones
     return {
-        "range": tunes.pitch_range(song),
+        "range": melody_measures.pitch_range(song),
         "deviation of pitch": float(np.std(pitches)),
         "entropy of pitch": _spread(pitches),
         "repeated notes": _share(step == 0 for step in steps),
@@ -71,9 +75,9 @@ def _pitch_features(song: Song) -> dict[str, float]:
         "turns": _share(before * after < 0 for before, after in pairwise(moves)),
         "notes outside the scale": _share(pitch % 12 not in key.scale for pitch in pitches),
         "notes of the key's chord": _share((pitch - key.tonic) % 12 in home for pitch in pitches),
-        "chord tones": _share(tunes.chord_tones(song)),
+        "chord tones": _share(melody_measures.chord_tones(song)),
         "fall of a line": fmean(line[0].pitch - line[-1].pitch for line in song.lines),
-        "repeated motifs": tunes.repeated_motifs(song),
+        "repeated motifs": melody_measures.repeated_motifs(song),
     }
 
 
@@ -93,7 +97,7 @@ def _rhythm_features(song: Song) -> dict[str, float]:
         "usual gap": float(np.log(gaps).mean()),
         "entropy of gaps": _spread(gaps),
         "commonest gap": max(Counter(gaps).values()) / len(gaps),
-        "a line's last note": float(np.log(tunes.last_note_length(song))),
+        "a line's last note": float(np.log(melody_measures.last_note_length(song))),
         "gap between lines": float(np.log(median(breaks))),
         "time at rest": sum(rests) / max(1, notes[-1].start - notes[0].start),
         "stress": _share(felt_stresses(song) or [True]),

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from slmg_hf.corpus.tunes import Tune
-from slmg_hf.research.evaluation import intervals, tunes
+from slmg_hf.research.evaluation import intervals, melody_measures
 from slmg_hf.research.evaluation.bench import NothingToMeasureError
 from slmg_hf.research.evaluation.chords import coloured_beats, comes_round
 from slmg_hf.research.evaluation.melody_features import felt_stresses, is_off_beat, melody_features
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from slmg_hf.research.evaluation.bench import Bench
     from slmg_hf.songwriting.pipeline import SongPipeline
 
-STYLES = {"pop": "billboard", "hymn": "hymns"}  # and the collection whose songs stand for each
+_COLLECTIONS = {"pop": "billboard", "hymn": "hymns"}  # whose songs stand for each style that is compared
 _METERS = ((4, 4), (3, 4))
 _LINES = range(3, 11)  # of a stanza
 _HALVINGS = 20  # of the real songs, for the figure of real against real
@@ -62,7 +62,7 @@ def real_stanzas(held_out: Sequence[Tune], style: str, limit: int | None = None)
     found = [
         (turn, Stanza(tune.id, song))
         for tune in held_out
-        if (tune.collection, tune.style) == (STYLES[style], style)
+        if (tune.collection, tune.style) == (_COLLECTIONS[style], style)
         and tune.has_words
         and tune.meter in _METERS
         for turn, song in enumerate(_stanzas_of(tune))
@@ -97,7 +97,7 @@ def shares(songs: Sequence[Song], owners: Sequence[str]) -> dict[str, Cell]:
         "Stress on the strongest beat (% of words)": list(map(felt_stresses, songs)),
         "Coloured chords (% of beats)": list(map(coloured_beats, songs)),
         "Chords come round (% of stanzas)": [[comes_round(song)] for song in songs],
-        "Ends on the tonic (% of stanzas)": [[tunes.ends_on_tonic(song)] for song in songs],
+        "Ends on the tonic (% of stanzas)": [[melody_measures.ends_on_tonic(song)] for song in songs],
     }
     return {name: _pooled(each, owners) for name, each in trials.items()}
 
@@ -125,7 +125,9 @@ def real_against_real(stanzas: Sequence[Stanza]) -> Cell:
 
 
 def _compared(bench: "Bench") -> Iterator[tuple[str, list[Stanza]]]:
-    found = {style: stanzas for style in STYLES if (stanzas := real_stanzas(bench.tunes, style, bench.limit))}
+    found = {
+        style: stanzas for style in _COLLECTIONS if (stanzas := real_stanzas(bench.tunes, style, bench.limit))
+    }
     if not found:
         raise NothingToMeasureError(
             f"the corpus has no pop song or hymn with words in its {bench.split} split"

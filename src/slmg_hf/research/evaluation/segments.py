@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from slmg_hf.corpus.dataset import SPLITS, read_table
+from slmg_hf.corpus.parquet import SPLITS, read_table
 from slmg_hf.errors import SlmgError
 
 

@@ -36,8 +36,8 @@ def _balanced(counts: np.ndarray) -> np.ndarray:
     )
 
 
-def _as_unsure_as(balanced: Estimate, recalls: Sequence[Cell]) -> Cell:
-    """Resamples show no doubt about a class that is all right, all wrong, or all from one song."""
+def _widened(balanced: Estimate, recalls: Sequence[Cell]) -> Cell:
+    """Resampling gives too narrow an interval if a class is all right, all wrong, or all from one song."""
     known = [each for each in recalls if isinstance(each, Estimate)]
     if len(known) < len(recalls):
         return balanced.value
@@ -56,7 +56,7 @@ def scores(said: Sequence[float], truth: Sequence[float], songs: Songs | None = 
     recalls = [percentage((says == is_so)[each], owners[each]) for each in (is_so, ~is_so)]
     balanced = percentiles(_balanced(counts))
     if isinstance(balanced, Estimate) and says.any() != says.all():
-        balanced = _as_unsure_as(balanced, recalls)
+        balanced = _widened(balanced, recalls)
     return {
         _ACCURACY: percentage(says == is_so, owners),
         "Precision, %": percentage(is_so[says], owners[says]),

@@ -56,9 +56,8 @@ def variety(lyrics: Sequence[Sequence[str]]) -> dict[str, Cell]:
     """Of the words that a system chose for each song."""
     trigrams = [list(zip(words, words[1:], words[2:], strict=False)) for words in lyrics]
     songs_with = Counter(each for own in trigrams for each in set(own))
-    kept = len(songs_with) - np.array(
-        [0, *(sum(songs_with[each] == 1 for each in set(own)) for own in trigrams)]
-    )
+    only_in_song = [sum(songs_with[each] == 1 for each in set(own)) for own in trigrams]
+    kept = len(songs_with) - np.array([0, *only_in_song])  # of all songs, and then without each in turn
     totals = left_out(np.array([[len(own)] for own in trigrams]))[:, 0]
     content = Counter(word for words in lyrics for word in sorted(set(words) - _NOT_CONTENT))
     word = max(content, key=content.__getitem__, default="")

@@ -27,7 +27,9 @@ from slmg_hf.text import Line
 from slmg_hf.text.sheet import read_sheet
 
 VERDICT = "guide_says_positive"  # in a song's origin, so that it goes wherever the song's JSON does
-_BEAMS_AT_ONCE, _SAMPLED_WORDS, _SPARE_OPENINGS = 160, 2, 4
+_BEAMS_AT_ONCE = 160
+_SAMPLED_WORDS = 2  # that are added to a prompt, to make an opening
+_SPARE_OPENINGS = 4  # sampled for each one that is needed, since many are the same
 
 logger = logging.getLogger(__name__)
 

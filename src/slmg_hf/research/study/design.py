@@ -37,8 +37,8 @@ class Design:
             raise SlmgError(f"--hear must be at least {systems}, for a song of each system")
 
 
-class Card(NamedTuple):
-    """A song, as far as dealing goes."""
+class Candidate(NamedTuple):
+    """A song that a listener may be dealt."""
 
     song: int
     system: str
@@ -46,22 +46,24 @@ class Card(NamedTuple):
     dealt: int  # to so many listeners
 
 
-def deal(cards: Sequence[Card], hear: int, rng: Random) -> list[int]:
+def deal(candidates: Sequence[Candidate], hear: int, rng: Random) -> list[int]:
     """At most `hear` songs in a random order, with as many from each system, and of each sentiment.
 
-    An odd song evens out the listener's sentiments, or else the system's over all listeners. Among equals,
-    the song that fewest listeners had goes first. One without a sentiment goes last.
+    Where a system's share is odd, the spare song has the sentiment that this listener is short of, or else
+    the one that all listeners are. Then the song that fewest had goes first, and one with no sentiment last.
     """
-    sizes, hand = Counter(card.system for card in cards), []
+    sizes, hand = Counter(candidate.system for candidate in candidates), []
     in_hand: Counter[str | None] = Counter()
     for system in sizes:
-        left = [card for card in rng.sample(cards, len(cards)) if card.system == system]
-        dealt = Counter(card.sentiment for card in left for _ in range(card.dealt))
+        left = [
+            candidate for candidate in rng.sample(candidates, len(candidates)) if candidate.system == system
+        ]
+        dealt = Counter(candidate.sentiment for candidate in left for _ in range(candidate.dealt))
         taken: Counter[str | None] = Counter()
         for _ in range(min(hear // len(sizes), *sizes.values())):
             ranks = [(not mood, taken[mood], in_hand[mood], dealt[mood], times) for _, _, mood, times in left]
-            card = left.pop(ranks.index(min(ranks)))
-            taken[card.sentiment] += 1
-            in_hand[card.sentiment] += 1
-            hand.append(card.song)
+            candidate = left.pop(ranks.index(min(ranks)))
+            taken[candidate.sentiment] += 1
+            in_hand[candidate.sentiment] += 1
+            hand.append(candidate.song)
     return rng.sample(hand, len(hand))

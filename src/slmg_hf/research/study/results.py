@@ -71,8 +71,8 @@ def _majorities(answers: Sequence[Answer]) -> dict[str, Cell]:
 
 def results(study: Study) -> list[Result]:
     """Every answer counts, whether or not its listener finished."""
-    cards, listeners, answers = study.read()
-    names = dict.fromkeys(card.system for card in cards)
+    candidates, listeners, answers = study.read()
+    names = dict.fromkeys(candidate.system for candidate in candidates)
     systems = {name: [each for each in answers if each.system == name] for name in names}
     return [
         Result("Listeners", "Their musicianship goes from 1 (none) to 5 (a degree).", _listeners(listeners)),

@@ -20,7 +20,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from slmg_hf.research.study.questions import PAGES, SONG_PAGES
-from slmg_hf.research.study.store import Outcome, Step, Study, public_name
+from slmg_hf.research.study.store import Outcome, Position, Study, alias_of
 
 _PAGE, _STYLE, _SCRIPT = (
     (files(__package__) / name).read_text("utf-8") for name in ("page.html", "style.css", "listen.js")
@@ -33,7 +33,7 @@ _NOTICES = {  # with the page's status
     Outcome.INCOMPLETE.name: ("Please answer every question.", 400),
 }
 _NO_COOKIE = "This study needs a cookie to keep your place. If you have refused it, please allow it."
-_CLOSED = Step("", "closed", 0)  # shown in a tab whose listener is not the browser's present one
+_CLOSED = Position("", "closed", 0)  # shown in a tab whose listener is not the browser's present one
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def make_app(study: Study) -> Starlette:
     cookie = f"slmg-study-{study.name()}"  # studies on other ports get the same cookies
 
     def onward(token: str, query: str = "") -> Response:
-        return RedirectResponse(f"/?listener={public_name(token)}{query}", 303)
+        return RedirectResponse(f"/?listener={alias_of(token)}{query}", 303)
 
     def new_listener() -> Response:
         response = onward(token := secrets.token_hex(16))
@@ -69,17 +69,22 @@ def make_app(study: Study) -> Starlette:
         token, asked = request.cookies.get(cookie), request.query_params
         if "listener" not in asked:
             return onward(token) if token else new_listener()
-        if token and asked["listener"] == public_name(token):
-            step, (notice, status) = study.step(token), _NOTICES.get(asked.get("notice", ""), ("", 200))
+        if token and asked["listener"] == alias_of(token):
+            position, (notice, status) = (
+                study.position(token),
+                _NOTICES.get(asked.get("notice", ""), ("", 200)),
+            )
         else:
-            step, (notice, status) = _CLOSED, ("", 409) if token else (_NO_COOKIE, 400)
+            position, (notice, status) = _CLOSED, ("", 409) if token else (_NO_COOKIE, 400)
         parts = {
-            "questions": PAGES.get(step.page),
+            "questions": PAGES.get(position.page),
             "song_pages": SONG_PAGES,
             "style": _STYLE,
             "script": _SCRIPT,
         }
-        html = _TEMPLATE.render(step=step, notice=notice, mp3=base64.b64encode(step.mp3).decode(), **parts)
+        html = _TEMPLATE.render(
+            position=position, notice=notice, mp3=base64.b64encode(position.mp3).decode(), **parts
+        )
         return HTMLResponse(html, status, _HEADERS)
 
     def take(request: Request, form: dict[str, str]) -> Response:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.formats.json import to_dict
-from slmg_hf.research.study.design import Card, Design, deal
+from slmg_hf.research.study.design import Candidate, Design, deal
 from slmg_hf.research.study.questions import MUSICIANSHIP, PAGES, SONG_PAGES
 from slmg_hf.song import Song
 
@@ -57,7 +57,7 @@ class Listener(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class Position:
     """All that a listener may know of where they are."""
 
     ticket: str  # names this page of this listener's, so that a form from any other is known
@@ -77,7 +77,7 @@ class Outcome(Enum):
     ANOTHERS = auto()  # the page is not this listener's
 
 
-def public_name(token: str) -> str:
+def alias_of(token: str) -> str:
     """Stands for a listener in addresses and forms. The token cannot be had from it."""
     return hashlib.sha256(token.encode()).hexdigest()[:24]
 
@@ -130,24 +130,24 @@ class Study:
             return database.execute("SELECT name FROM study").fetchone()[0]
 
     @staticmethod
-    def _cards(database: sqlite3.Connection) -> list[Card]:
+    def _candidates(database: sqlite3.Connection) -> list[Candidate]:
         dealt = dict(database.execute("SELECT song, COUNT(*) FROM turns GROUP BY song"))
         songs = database.execute("SELECT id, system, sentiment FROM songs ORDER BY id")
-        return [Card(song, system, sentiment, dealt.get(song, 0)) for song, system, sentiment in songs]
+        return [Candidate(song, system, sentiment, dealt.get(song, 0)) for song, system, sentiment in songs]
 
     def _deal(self, database: sqlite3.Connection) -> list[int]:
         design = json.loads(database.execute("SELECT design FROM study").fetchone()[0])
-        return deal(self._cards(database), design["hear"], SystemRandom())
+        return deal(self._candidates(database), design["hear"], SystemRandom())
 
-    def _step(self, database: sqlite3.Connection, token: str) -> Step:
+    def _position(self, database: sqlite3.Connection, token: str) -> Position:
         def ticket(page: str, number: int = 0) -> str:
-            return f"{public_name(token)}.{page}.{number}"
+            return f"{alias_of(token)}.{page}.{number}"
 
         turns = database.execute(
             f"SELECT number, song FROM turns WHERE {_MINE} ORDER BY number", [token]
         ).fetchall()
         if not turns:
-            return Step(ticket("welcome"), "welcome", len(self._deal(database)))
+            return Position(ticket("welcome"), "welcome", len(self._deal(database)))
         given = set(database.execute(f"SELECT number, question FROM given WHERE {_MINE}", [token]))
         for number, song in turns:
             for page in SONG_PAGES:
@@ -156,20 +156,20 @@ class Study:
                         "SELECT song, mp3 FROM songs WHERE id = ?", [song]
                     ).fetchone()
                     lyrics = "" if page == "melody" else json.loads(text)["lyrics"]
-                    return Step(ticket(page, number), page, len(turns), number, mp3, lyrics)
-        return Step(ticket("thanks"), "thanks", len(turns))
+                    return Position(ticket(page, number), page, len(turns), number, mp3, lyrics)
+        return Position(ticket("thanks"), "thanks", len(turns))
 
-    def step(self, token: str) -> Step:
+    def position(self, token: str) -> Position:
         """The first page that the listener with this token has not answered."""
         with self._transaction() as database:
-            return self._step(database, token)
+            return self._position(database, token)
 
     @staticmethod
     def _of_another_page(
         database: sqlite3.Connection, token: str, ticket: str, form: Mapping[str, str]
     ) -> Outcome:
         owner, page, number, *_ = *ticket.split("."), "", ""
-        if owner != public_name(token) or not PAGES.get(page):
+        if owner != alias_of(token) or not PAGES.get(page):
             return Outcome.ANOTHERS
         rows = database.execute(
             f"SELECT number, question, answer FROM given WHERE {_MINE}", [token]
@@ -185,12 +185,12 @@ class Study:
     def answer(self, token: str, ticket: str, form: Mapping[str, str]) -> Outcome:
         """Store the answers to the listener's page. They are on the disk when this returns."""
         with self._transaction("IMMEDIATE") as database:
-            step = self._step(database, token)
-            if ticket != step.ticket:
+            position = self._position(database, token)
+            if ticket != position.ticket:
                 return self._of_another_page(database, token, ticket, form)
-            if any(form.get(question.name) not in question.choices for question in PAGES[step.page]):
+            if any(form.get(question.name) not in question.choices for question in PAGES[position.page]):
                 return Outcome.INCOMPLETE
-            if step.page == "welcome":
+            if position.page == "welcome":
                 database.execute(
                     "INSERT INTO listeners VALUES (NULL, ?, ?)", [token, form[MUSICIANSHIP.name]]
                 )
@@ -201,11 +201,11 @@ class Study:
             else:
                 database.executemany(
                     "INSERT INTO given SELECT id, ?, ?, ? FROM listeners WHERE token = ?",
-                    [(step.number, each.name, form[each.name], token) for each in PAGES[step.page]],
+                    [(position.number, each.name, form[each.name], token) for each in PAGES[position.page]],
                 )
             return Outcome.STORED
 
-    def read(self) -> tuple[list[Card], list[Listener], list[Answer]]:
+    def read(self) -> tuple[list[Candidate], list[Listener], list[Answer]]:
         """The songs, the listeners and their answers, all at one moment."""
         with self._transaction() as database:
             listeners = database.execute(
@@ -214,7 +214,11 @@ class Study:
                 [PAGES["ratings"][0].name],
             )
             answers = database.execute("SELECT * FROM answers ORDER BY listener, song, question")
-            return self._cards(database), [*map(Listener._make, listeners)], [*map(Answer._make, answers)]
+            return (
+                self._candidates(database),
+                [*map(Listener._make, listeners)],
+                [*map(Answer._make, answers)],
+            )
 
     def sheet(self) -> list[Sequence[object]]:
         """The columns' names, and then a row for each song that a listener has judged."""

@@ -18,7 +18,7 @@ from slmg_hf.render.audio import record
 from slmg_hf.research.abc.pipeline import AbcPipeline
 from slmg_hf.research.evaluation.prompts import listed
 from slmg_hf.research.evaluation.segments import read_segments
-from slmg_hf.research.study.design import Card, Design, deal
+from slmg_hf.research.study.design import Candidate, Design, deal
 from slmg_hf.research.study.store import Piece
 from slmg_hf.song import SENTIMENTS, Song
 from slmg_hf.songwriting.pipeline import SongPipeline
@@ -46,8 +46,8 @@ def _excerpt(song: Song, lines: slice) -> Song:
 
 
 def _sample(songs: Sequence[Song], design: Design) -> list[Song]:
-    cards = [Card(at, "", song.sentiment, 0) for at, song in enumerate(songs)]
-    return [songs[at] for at in deal(cards, design.count, Random(design.seed))]
+    candidates = [Candidate(at, "", song.sentiment, 0) for at, song in enumerate(songs)]
+    return [songs[at] for at in deal(candidates, design.count, Random(design.seed))]
 
 
 def _gathered(source: str, with_melody: bool, design: Design) -> list[Song]:

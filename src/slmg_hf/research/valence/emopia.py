@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from tqdm import tqdm
 
-from slmg_hf.corpus.archives import ARCHIVE_ENDINGS, loose_files, packed_files
+from slmg_hf.corpus.archives import all_files
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.research.valence.model import played_notes
@@ -31,13 +31,8 @@ def _is_wanted(name: PurePosixPath) -> bool:
 
 
 def _files(folder: Path) -> dict[str, bytes]:
-    """By their bare names: those that lie unpacked in `folder`, or else those of the archive there."""
-    found = list(loose_files(folder, _is_wanted))
-    archives = [path for path in sorted(folder.glob("[!.]*")) if path.name.endswith(ARCHIVE_ENDINGS)]
-    if archives and not found:
-        with naming(archives[0].name):
-            found = list(packed_files(archives[0], _is_wanted))
-    return {name.name: data for name, data in found}
+    """By their bare names, whether they are packed or not."""
+    return {name.name: data for name, data in all_files(folder, _is_wanted)} if folder.is_dir() else {}
 
 
 def _clip(name: str, files: dict[str, bytes]) -> Clip:

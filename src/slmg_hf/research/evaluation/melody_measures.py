@@ -63,10 +63,8 @@ def ends_on_tonic(song: Song) -> bool:
 
 
 def chord_tones(song: Song) -> list[bool]:
-    starts, chords = (
-        [chord.start for chord in song.chords],
-        [ChordSymbol.parse(each.symbol).pitch_classes for each in song.chords],
-    )
+    starts = [chord.start for chord in song.chords]
+    chords = [ChordSymbol.parse(each.symbol).pitch_classes for each in song.chords]
     return [
         note.pitch % 12 in chords[at - 1] for note in song.notes if (at := bisect_right(starts, note.start))
     ]
