@@ -15,7 +15,7 @@ from made_songs import line_lengths, made_song
 
 import slmg_hf
 from slmg_hf.copy_filter import CopyFilter
-from slmg_hf.research.evaluation import melody_measures
+from slmg_hf.music.rhythm import beat_strength
 from slmg_hf.text import plain_words, read_word
 from slmg_hf.text.unwanted import is_unwanted
 
@@ -46,9 +46,9 @@ def test_a_birthday_song_for_a_named_friend(lyricist):
     sung = [note for note in song.notes if note.word == named and note.syllable]
     assert song.sentiment == "positive"
     assert "Siobhan" in song.lyrics.split()
-    assert melody_measures.beat_strength(
-        round(12 * sung[1].start), song.meter
-    ) > melody_measures.beat_strength(round(12 * sung[0].start), song.meter)
+    assert beat_strength(round(12 * sung[1].start), song.meter) > beat_strength(
+        round(12 * sung[0].start), song.meter
+    )
     assert not any(map(is_unwanted, plain_words(song.lyrics)))
     assert lyricist(seed=0, **options, **QUICK) == song
 

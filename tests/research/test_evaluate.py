@@ -273,6 +273,7 @@ def test_the_judged_and_labelled_tables(evaluate, several, data):
     assert 3 < bits["low"] < bits["value"] < bits["high"] < 14
 
 
+@pytest.mark.filterwarnings("error::slmg_hf.SlmgWarning")
 def test_a_corpus_without_tunes_sets_whole_songs_beside_the_data_sets(evaluate, several, data):
     """Version 0.2.0 built every corpus so."""
     table = evaluate("whole-songs", "--corpus", several, "--data", data, "--limit", 2)["whole-songs"]

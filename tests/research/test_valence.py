@@ -86,6 +86,7 @@ def test_missing_or_damaged_data_is_named(clips, tmp_path):
         archive.write_bytes(damaged)
         with pytest.raises(SlmgError, match=r"EMOPIA\.tar\.xz: is not a whole"):
             read_emopia(tmp_path, "test")
+    archive.unlink()
     clip = shutil.copytree(clips / "emopia/EMOPIA_1.0", tmp_path / "EMOPIA") / "midis/Q1_song_32_0.mid"
     clip.write_bytes(clip.read_bytes()[:40])
     with pytest.raises(SlmgError, match=r"Q1_song_32_0\.mid is not a MIDI file"):

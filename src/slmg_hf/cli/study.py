@@ -118,6 +118,6 @@ def run(args: argparse.Namespace) -> None:
         sizes = ", ".join(
             f"{count} of {name}" for name, count in Counter(card.system for card in cards).items()
         )
-        logger.info("Songs: %s. A listener hears %d.", sizes, study.step("").total)
+        logger.info("Songs: %s. A listener hears %d.", sizes, study.position("").total)
         logger.info("Answers are kept in %s. Listeners so far: %d.", study.path, len(listeners))
         serve(study, listening)

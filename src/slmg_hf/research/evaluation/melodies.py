@@ -27,6 +27,7 @@ from slmg_hf.research.evaluation.intervals import mean, pooled_percentage
 from slmg_hf.research.evaluation.lyrics import whole_lines
 from slmg_hf.song import Song
 from slmg_hf.tables import Cell, Table, by_row, share
+from slmg_hf.text.sheet import Sheet, read_sheet
 from slmg_hf.training.data import NOTATED_FOLDERS, barred_songs
 
 _SAMPLES, _LENGTH, _LYRICS = 1000, 25, 50
@@ -109,10 +110,15 @@ def measures(songs: Sequence[Song]) -> dict[str, Cell]:
     }
 
 
+def _with_chorus(lines: Sequence[str]) -> Sheet:
+    rows = ["[Verse]", *lines[:4], "[Chorus]", *lines[4:8], "[Verse]", *lines[8:12], "[Chorus]"]
+    return read_sheet("\n".join(rows))
+
+
 def whole_songs(bench: Bench) -> Table:
     """Test lyrics set as verse, chorus, verse, chorus, beside the test lead sheets and hymns."""
     lyrics = [
-        "\n".join(["[Verse]", *lines[:4], "[Chorus]", *lines[4:8], "[Verse]", *lines[8:12], "[Chorus]"])
+        _with_chorus(lines)
         for lines in map(whole_lines, read_rows(bench.corpus, "songs", "test"))
         if len(lines) >= 12
     ][: bench.limit or _LYRICS]
@@ -126,7 +132,7 @@ def whole_songs(bench: Bench) -> Table:
         for name, model in bench.models.items():
             numbered = enumerate(tqdm(lyrics, f"{name}: {mode}", unit="song", leave=False, disable=None))
             pairs = [
-                model.write.melody(text, sentiment=sentiment, seed=2 * at, count=2) for at, text in numbered
+                model.write.melody(each, sentiment=sentiment, seed=2 * at, count=2) for at, each in numbered
             ]
             differ = share(
                 [melody_measures.steps(one) != melody_measures.steps(other) for one, other in pairs]

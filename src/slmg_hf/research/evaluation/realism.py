@@ -23,6 +23,7 @@ from slmg_hf.research.evaluation.telling_apart import (
 )
 from slmg_hf.song import Section, Song
 from slmg_hf.tables import Cell, Table, by_row
+from slmg_hf.text.sheet import read_sheet
 
 if TYPE_CHECKING:
     from slmg_hf.research.evaluation.bench import Bench
@@ -74,7 +75,7 @@ def settings_of(stanzas: Sequence[Stanza], write: "SongPipeline", **options: Any
     """The same words, in the same style, key and metre."""
     return [
         write.melody(
-            f"[{real.sections[0].name}]\n{real.lyrics}",
+            read_sheet(f"[{real.sections[0].name}]\n{real.lyrics}"),
             style=real.style,
             key=real.key,
             meter="{}/{}".format(*real.meter),
