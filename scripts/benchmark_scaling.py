@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmark_tools import Rows
+from benchmark_tools import Rows, apart
 
 import slmg_hf
 from slmg_hf import Song
@@ -70,7 +70,14 @@ def rows_of(songs: dict[str, list[Song]]) -> Rows:
     yield from table.items()
 
 
+def composed(device: str) -> dict[str, list[Song]]:
+    write = partial(slmg_hf.pipeline(COMPOSER, device=device), sentiment="positive", seed=1)
+    return {size: [write(**options) for options in pair] for size, pair in SIZES.items()}
+
+
 def scaling(args: argparse.Namespace) -> Rows:
-    """Files, sheets and edits, warm, in processor time: a song, and one that is ten times as long."""
-    write = partial(slmg_hf.pipeline(COMPOSER, device=args.device), sentiment="positive", seed=1)
-    return rows_of({size: [write(**options) for options in pair] for size, pair in SIZES.items()})
+    """Files, sheets and edits, warm, in processor time: a song, and one that is ten times as long.
+
+    Torch is not loaded, as in `slmg convert`. Its many objects slow the garbage collections of a long song.
+    """
+    return rows_of(apart(composed, args.device))
