@@ -215,6 +215,7 @@ def test_a_damaged_model_is_refused(refusal, model):
 def test_damaged_data_is_refused(refusal, data):
     shutil.copytree(data / "goemotions", "data/goemotions")
     Path("corpus/songs").mkdir(parents=True)
+    Path("corpus/tunes").mkdir()
     Path("corpus/songs/train.parquet").write_text("PAR1")
     command = "train slmg-classifier --corpus corpus --data data"
     assert "train.parquet: is damaged" in refusal(command)
