@@ -44,6 +44,7 @@ _SOURCES = {
         'D. Edmonds and J. Sedoc, "Multi-emotion classification for song lyrics", 2021',
         "None are stated, and the lyrics are commercial",
     ),
+    "Groove MIDI": ("The Groove MIDI Dataset (Gillick and others 2019), by Google LLC", "CC BY 4.0"),
     "poem_sentiment": ("poem_sentiment (Sheng and Uthus 2020), only for testing", "CC BY 4.0"),
     "SmolLM2": ("HuggingFaceTB/SmolLM2-135M", "Apache-2.0"),
     "SmolLM3": ("HuggingFaceTB/SmolLM3-3B", "Apache-2.0"),
