@@ -40,7 +40,8 @@ def work_on(song: Song) -> Iterator[tuple[str, Work]]:
     yield "Write a chord sheet, ChordPro", partial(song.to_bytes, "cho")
     yield "Write a chord sheet, PDF", partial(song.to_bytes, "pdf", chord_sheet=True)
     yield "Edit a line", partial(edit, song, lines={2: "We sailed a paper boat away"})
-    yield "Edit a word", partial(edit, song, replace={song.words[0][0]: "marigold"})
+    longer = {number: f"Oh {line}" for number, line in enumerate(song.lyrics.split("\n"), start=1)}
+    yield "Edit every line", partial(edit, song, lines=longer, only_here=True)
     yield "Edit the key", partial(edit, song, key=f"Eb {song.key.split()[1]}")
     yield "Read a sheet, plain", partial(read_sheet, song.lyrics)
     yield "Read a sheet, with chords", partial(read_sheet, pasted(song))
