@@ -12,11 +12,11 @@ from scipy.signal import resample_poly
 
 from slmg_hf import SlmgError, read_songs
 from slmg_hf.arranging import arrange
-from slmg_hf.render import audio
+from slmg_hf.render import audio, singing
+from slmg_hf.render.ducking import duck, ducked_spans, softened, spans_within
 from slmg_hf.render.loudness import CELL, limit, loudness, powers
-from slmg_hf.render.mixing import clear_of_words
 from slmg_hf.render.sound import RATE
-from slmg_hf.song import STYLES, Credit
+from slmg_hf.song import STYLES, Credit, Note, Song
 
 
 def read(source):
@@ -61,9 +61,39 @@ def test_the_limiter_holds_peaks_between_samples_and_leaves_the_rest():
 )
 def test_the_chords_make_room_for_the_words(role, frequency, change):
     tone = sine(frequency, -20, 2)
-    assert loudness(powers(clear_of_words(tone.copy(), role))) - loudness(powers(tone)) == pytest.approx(
+    assert loudness(powers(softened(tone.copy(), role))) - loudness(powers(tone)) == pytest.approx(
         change, abs=0.3
     )
+
+
+@pytest.mark.parametrize(("frequency", "change"), [(1000, -6), (50, 0)])
+def test_the_band_gives_way_through_a_line_and_comes_back_in_a_long_rest(frequency, change):
+    notes = [Note("la", 60, start, 0.75) for start in (1, 2, 5)]
+    tone = sine(frequency, -20, 7)
+    ducked = tone.copy()
+    duck(ducked, ducked_spans(Song(notes, tempo=60)))
+    changes = 10 * np.log10(powers(ducked) / powers(tone))  # for each tenth of a second
+    assert changes[[*range(10, 27), *range(50, 57)]] == pytest.approx(change, abs=0.2)
+    assert changes[[*range(7), *range(30, 47), *range(60, 70)]] == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize("start", [0.0, 0.8, 1.5, 2.9, 3.8])
+def test_a_clip_is_ducked_as_that_stretch_of_the_song_is(start):
+    spans, whole, clip = ((0.9, 2.75), (4.9, 5.75)), sine(1000, -20, 7), sine(1000, -20, 1)
+    duck(whole, spans)
+    duck(clip, spans_within(spans, start, 1))
+    assert np.abs(whole[:, round(start * RATE) :][:, :RATE] - clip)[:, RATE // 100 :].max() < 1e-4
+
+
+def test_only_a_voice_ducks_the_band_and_the_stems_still_sum_to_the_mix():
+    song = verse_and_chorus(style="lullaby")  # too soft for the limiter to touch
+    assert not audio.record(song, instrumental=True).mix.ducked
+    if not singing.can_sing(song):
+        pytest.skip("the Hub cannot be reached")
+    mix = audio.record(song).mix
+    assert (sum(map(mix.stem, mix.gains)) - mix.samples).std() < 1e-3 * mix.samples.std()
+    [harp] = [part for part in mix.gains if part.name == "Harp"]
+    assert loudness(powers(mix.stem(harp))) < loudness(powers(replace(mix, ducked=()).stem(harp))) - 0.5
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -17,7 +17,8 @@ from slmg_hf.files import one_line
 from slmg_hf.formats.writing import check_length
 from slmg_hf.music.lines import has_words
 from slmg_hf.render import mp3, sampler, singing
-from slmg_hf.render.mixing import TAIL, Mix, Part, clear_of_words, mix
+from slmg_hf.render.ducking import ducked_spans, softened
+from slmg_hf.render.mixing import TAIL, Mix, Part, mix
 from slmg_hf.render.sound import RATE, panned, sixteen_bits
 from slmg_hf.render.soundfont import SoundFont, default_path, read_soundfont
 from slmg_hf.song import Song
@@ -62,7 +63,7 @@ def instrument_part(track: Track, fonts: list[SoundFont], arrangement: Arrangeme
         lack = f"{fonts[0].path}: has no instrument for the {track.name.lower()} part"
         warnings.warn(one_line(f"{lack}, so the default SoundFont plays it"), SlmgWarning, 1)
     play = partial(sampler.play, track, font, preset, arrangement.seconds(1), samples)
-    return Part(track.name, track.role, lambda: clear_of_words(play(), track.role))
+    return Part(track.name, track.role, lambda: softened(play(), track.role))
 
 
 def voice_part(voice: np.ndarray, lift: float = 0) -> Part:
@@ -93,7 +94,9 @@ def record(song: Song, instrumental: bool = False, soundfont: str | PathLike[str
         voice, harmony = singing.sing(arrangement, samples)
         melody = voice_part(voice, singing.singer_of(song).lift)
         others = [] if harmony is None else [harmony_part(harmony)]
+        ducked = ducked_spans(arrangement.melody)
     else:
         melody, others = instrument_part(arrangement.melody_track, fonts, arrangement, samples), []
+        ducked = ()
     others += [instrument_part(track, fonts, arrangement, samples) for track in arrangement.band]
-    return Recording(song, mix(melody, others, song.style, samples))
+    return Recording(song, mix(melody, others, song.style, samples, ducked))

@@ -17,6 +17,7 @@ import numpy as np
 
 from slmg_hf.arranging import PlayedNote, Track, arrange
 from slmg_hf.render import audio, singing
+from slmg_hf.render.ducking import Spans, ducked_spans, spans_within
 from slmg_hf.render.mixing import TAIL, Part, blend, mix
 from slmg_hf.render.sound import RATE, add
 from slmg_hf.render.soundfont import default_path, read_soundfont
@@ -34,6 +35,7 @@ class Clip:
     starts: tuple[float, ...]  # seconds in the recording, one for each time that it is heard
     seconds: float
     source: singing.Take | tuple[Track, ...]
+    ducked: Spans = ()  # on its own clock
 
 
 class _Levels(NamedTuple):
@@ -61,6 +63,7 @@ class Clips:
         self._arrangement, self._style = arrange(song), song.style
         self._beat, self._fonts = self._arrangement.seconds(1), [read_soundfont(default_path())]
         self._takes = singing.takes_of(self._arrangement) if audio.will_be_sung(song) else {}
+        self._ducked = ducked_spans(self._arrangement.melody) if self._takes else ()
         melody = [] if self._takes else [self._arrangement.melody_track]
         self._tracks = [*melody, *self._arrangement.band]
         # This is in every clip's key, since the levels depend on it.
@@ -86,13 +89,15 @@ class Clips:
             for note in track.notes:
                 at = int(note.start // span)
                 notes[at][number].append(_moved(note, _BEFORE_BAND / self._beat - at * span))
-        starts: dict[tuple[Track, ...], list[float]] = defaultdict(list)
+        starts: dict[tuple[tuple[Track, ...], float, Spans], list[float]] = defaultdict(list)
         for at in sorted(notes):
             played = tuple(replace(tracks[number], notes=tuple(own)) for number, own in notes[at].items())
-            starts[played].append(at * span * self._beat - _BEFORE_BAND)
-        for played, times in starts.items():
+            start = at * span * self._beat - _BEFORE_BAND
             seconds = max(note.end for track in played for note in track.notes) * self._beat + TAIL
-            yield Clip(_digest(played, self._beat, self._line_up), tuple(times), seconds, played)
+            starts[played, seconds, spans_within(self._ducked, start, seconds)].append(start)
+        for (played, seconds, ducked), times in starts.items():
+            key = _digest(played, ducked, self._beat, self._line_up)
+            yield Clip(key, tuple(times), seconds, played, ducked)
 
     def _played(self, tracks: Sequence[Track], samples: int) -> list[Part]:
         return [audio.instrument_part(track, self._fonts, self._arrangement, samples) for track in tracks]
@@ -106,7 +111,7 @@ class Clips:
             parts = [audio.voice_part(voice) if clip.source.is_lead else audio.harmony_part(voice)]
         else:
             parts = self._played(clip.source, samples)
-        return blend({part: levels.gains[part.name] for part in parts}, levels.room)
+        return blend({part: levels.gains[part.name] for part in parts}, levels.room, clip.ducked)
 
     def _excerpts(self) -> list[Track]:
         """Short stretches from all over the song, end to end. One is added for a part that they miss."""
@@ -130,6 +135,7 @@ class Clips:
         seconds = max(note.end for track in tracks for note in track.notes) * self._beat if tracks else 0
         samples = round((max(seconds, _EXCERPTS * _EXCERPT_SECONDS) + TAIL) * RATE)
         parts = self._played(tracks, samples)
+        ducked: Spans = ()
         if take:
             [(sound, _)] = singing.sing_takes([take])
             sung = sum(
@@ -138,9 +144,10 @@ class Clips:
             share = min(1, sung / self._arrangement.seconds(self._arrangement.length))
             voice, harmony = np.zeros((2, samples), np.float32)
             voice[: round(share * samples)] = np.resize(sound, round(share * samples))
+            ducked = ((0, share * samples / RATE),)
             add(harmony, sound[::-1], 0)  # backwards, or the two would add up as one louder voice
             parts = [audio.voice_part(voice, take.singer.lift), audio.harmony_part(harmony), *parts]
-        mixed = mix(parts[0], parts[1:], self._style, samples)
+        mixed = mix(parts[0], parts[1:], self._style, samples, ducked)
         return _Levels({part.name: gain for part, gain in mixed.gains.items()}, mixed.room)
 
     @cached_property

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 
+from slmg_hf.render.ducking import Spans, duck
 from slmg_hf.render.loudness import limit, loudness, lufs, powers
 from slmg_hf.render.room import add_echo
 from slmg_hf.render.sound import RATE, amplitude, fade
@@ -15,9 +15,7 @@ TAIL = 2.0  # seconds in which the last chord and the room die away
 CEILING = -1.8  # dBTP: an MP3's peaks rise a little, and must stay under -1
 _WORKING_LEVEL = -24  # LUFS: any would do, since the whole is set last
 _SOFTEST_BAND = _WORKING_LEVEL - 6  # LUFS: a melody is not turned down further, even if nobody plays under it
-_UNDER_THE_VOICE = ("chords", "pad")
-_DIP_HERTZ, _DIP_DECIBELS, _DIP_QUALITY = 1400, -7, 0.45
-_OFFSET = 1e-20  # is added to silence, in which a filter would sink to subnormal numbers and be very slow
+_SINGERS = ("melody", "harmony")  # the roles that are not the band's
 _SINGING = 0.03  # of the melody's mean power: a cell with less is a rest
 
 
@@ -49,7 +47,7 @@ class _Balance(NamedTuple):
     """How a style is mixed."""
 
     room: float  # seconds in which an echo dies away
-    melody: float  # LU by which the melody lies over the band, while it sounds
+    melody: float  # LU by which the melody lies over the band, before that is ducked
     drums: float = 0  # LU
     loudness: float = -14  # LUFS
 
@@ -72,18 +70,21 @@ class Mix:
     samples: np.ndarray  # [2, samples]
     gains: dict[Part, float]
     room: float
+    ducked: Spans  # when the band gives way to the voice
 
     def stem(self, part: Part) -> np.ndarray:
         """A part with its own echo. Together, the stems are the mix as it was before its limiter."""
-        return blend({part: self.gains[part]}, self.room)
+        return blend({part: self.gains[part]}, self.room, self.ducked)
 
 
-def blend(gains: Mapping[Part, float], room: float) -> np.ndarray:
+def blend(gains: Mapping[Part, float], room: float, ducked: Spans) -> np.ndarray:
     """Parts of one length at gains that are settled, with their echo and without a limiter."""
     total = sent = np.zeros(0, np.float32)
     for part, gain in gains.items():
         sound = part.play()
         sound *= gain
+        if part.role not in _SINGERS:
+            duck(sound, ducked)
         if not total.size:
             total, sent = sound, np.zeros(sound.shape[1], np.float32)
         else:
@@ -91,19 +92,6 @@ def blend(gains: Mapping[Part, float], room: float) -> np.ndarray:
         _send(sent, sound, part)
     _finish(total, sent, room)
     return total
-
-
-def clear_of_words(sound: np.ndarray, role: str) -> np.ndarray:
-    """Soften a part that plays under the singer, at the frequencies by which words are told apart."""
-    if role in _UNDER_THE_VOICE:  # a peaking filter, a second at a time so that the song is never copied
-        angle, gain = 2 * np.pi * _DIP_HERTZ / RATE, amplitude(_DIP_DECIBELS / 2)
-        width, turn = np.sin(angle) / (2 * _DIP_QUALITY), -2 * np.cos(angle)
-        bell = [1 + width * gain, turn, 1 - width * gain], [1 + width / gain, turn, 1 - width / gain]
-        state = np.zeros((2, 2))
-        for start in range(0, sound.shape[1], RATE):
-            piece = sound[:, start : start + RATE]
-            piece[:], state = lfilter(*bell, piece + _OFFSET, zi=state)
-    return sound
 
 
 def _send(sent: np.ndarray, sound: np.ndarray, part: Part) -> None:
@@ -124,7 +112,7 @@ def _level_under(melody: np.ndarray, band: np.ndarray) -> float:
     return max(_SOFTEST_BAND, lufs(band[melody >= _SINGING * melody.mean()].mean()))
 
 
-def mix(melody: Part, others: Sequence[Part], style: str | None, length: int) -> Mix:
+def mix(melody: Part, others: Sequence[Part], style: str | None, length: int, ducked: Spans) -> Mix:
     """Each part has one gain for the whole song, so the players' own dynamics are kept."""
     balance, gains = _BALANCES[style], {}
     samples, sent = np.zeros((2, length), np.float32), np.zeros(length, np.float32)
@@ -143,7 +131,10 @@ def mix(melody: Part, others: Sequence[Part], style: str | None, length: int) ->
     for part in others:
         if part.role != "harmony":
             bring_in(part, _WORKING_LEVEL + _FADERS[part.role].level + balance.drums * (part.role == "drums"))
-    melody_level = bring_in(melody, balance.melody + melody.lift, powers(samples))
+    band = powers(samples)  # before it gives way, or the melody would be turned down with it
+    duck(samples, ducked)
+    duck(sent, ducked)
+    melody_level = bring_in(melody, balance.melody + melody.lift, band)
     for part in others:
         if part.role == "harmony":
             bring_in(part, melody_level + _FADERS[part.role].level)
@@ -151,4 +142,4 @@ def mix(melody: Part, others: Sequence[Part], style: str | None, length: int) ->
     master = amplitude(balance.loudness - loudness(powers(samples)))
     samples *= master
     limit(samples, CEILING)
-    return Mix(samples, {part: gain * master for part, gain in gains.items()}, balance.room)
+    return Mix(samples, {part: gain * master for part, gain in gains.items()}, balance.room, ducked)
