@@ -1,5 +1,8 @@
 """A chorus stays one chorus when the models rewrite it."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import pytest
 
 from slmg_hf import SlmgError, edit, read_songs
@@ -76,3 +79,23 @@ def test_the_pipeline_edits_too(write, song):
     assert write.edit(song, replace={"coat": "scarf"}) == edit(song, replace={"coat": "scarf"})
     with pytest.raises(SlmgError, match="edit has no option 'seed'"):
         write.edit(song, seed=1)
+
+
+def test_no_new_word_is_broken_by_a_rest(write, song):
+    halting = [
+        replace(note, duration=0.25) if at % 2 else note
+        for line in song.lines
+        for at, note in enumerate(line)
+    ]
+    written = write.lyrics(replace(song, notes=halting), seed=0, count=4)
+    pairs = [pair for new in written for pair in pairwise(new.notes)]
+    assert {after.start - one.end for one, after in pairs if one.word == after.word and after.syllable} == {0}
+
+
+def test_a_new_tune_for_one_line_asks_the_composer_only_about_the_lines_just_before(write):
+    long_song = write(lines=24, line_syllables=[8, 7], seed=0, b3=1)
+    calls = []
+    with write.model.decoder.register_forward_hook(lambda *_: calls.append(1)):
+        new = write.rewrite(long_song, [14], "tune", only_here=True, seed=0, b3=1)
+    assert changed(long_song, new) == [14]
+    assert len(calls) < 80  # of its 180 syllables

@@ -54,6 +54,7 @@ def phrase_outline(outline: Outline, lexicon: Lexicon) -> Phrasing:
             syllables += [None] * line.free
             line_ends.append(len(syllables) - 1)
             slots["accent"][first : first + len(line.accents)] = line.accents
+            slots["rests_after"][first : first + len(line.rests_after)] = line.rests_after
             phrases += [Phrase(first + start, end - start) for start, end in pairwise(_cuts(line))]
             ending = slots[phrases[-1].slots]
             ending["is_answered"] = line.is_answered

@@ -39,6 +39,7 @@ SLOT = np.dtype(  # a syllable's place in the song
         ("rhyme", int),  # or else the id of a rhyme that it should have, or 0
         ("is_answered", bool),
         ("accent", float),  # of a given tune here
+        ("rests_after", bool),  # in that tune
         # What the composer is told of its phrase and section
         ("anchor", int),  # the bar line nearest to the phrase's first note
         ("bars", int),  # that the phrase fills from there

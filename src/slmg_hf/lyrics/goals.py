@@ -127,6 +127,7 @@ class Goals:
             before=tuple(map(_words, before)),
             elsewhere=(_words(line.replaces), *(_words(later.given) for later in self.lines[at + 1 :])),
             accents=line.accents,
+            rests_after=line.rests_after,
             rhyme=self._rhyme(before),
             insistence=habits.asked_rhyme if self.request.rhyme or self.is_revising else habits.usual_rhyme,
             is_answered=line.is_answered,

@@ -16,7 +16,7 @@ from slmg_hf.lyrics.brief import sung_words
 from slmg_hf.lyrics.phrases import Phrase
 from slmg_hf.lyrics.rhymes import is_same_word, rhyme_fault
 from slmg_hf.lyrics.song_judge import BORROWED_RUN, REFUSED, SongJudge, Words, runs
-from slmg_hf.lyrics.word_rules import stress_score
+from slmg_hf.lyrics.word_rules import rest_score, stress_score
 from slmg_hf.text import Line, Word, parse_lyric, plain_words
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
@@ -43,6 +43,7 @@ class LineGoal:
     before: tuple[Words, ...] = ()  # the song's lines so far
     elsewhere: tuple[Words, ...] = ()  # lines that it must not repeat: later ones, and the one it replaces
     accents: tuple[float, ...] = ()  # of the notes that it is sung to
+    rests_after: tuple[bool, ...] = ()  # whether a rest follows each of those
     rhyme: Word | None = None
     spare_rhymes: tuple[tuple[Word, float], ...] = ()  # other ways that its line could end, and their costs
     insistence: float = 0.0  # against not rhyming with any of those
@@ -143,7 +144,7 @@ class LineJudge:
             return Reading(REFUSED)
         score = habits.syllable_cost * syllables + habits.word_cost * len(line.words)
         score += sum(self._word_score(words[: at + 1]) for at in range(self.given, len(words)))
-        score += stress_score(whole, goal.accents)
+        score += stress_score(whole, goal.accents) + rest_score(whole, goal.rests_after)
         missing = tuple(each.text for each in (*goal.needed, *goal.wished) if not each.is_in(words))
         return Reading(score, line, is_real[-1], missing)
 

@@ -33,6 +33,7 @@ class OutlinedLine:
     rhyme: str = ""  # or else a word that it should rhyme with
     is_answered: bool = False  # by a later line's rhyme
     accents: tuple[float, ...] = ()  # of a tune that its words must fit: see `word_rules.accent`
+    rests_after: tuple[bool, ...] = ()  # whether that tune rests after each syllable
     is_included: bool = False  # its given words were asked for, and may stand anywhere in it
     replaces: Line | None = None  # the words that a tune had here
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ ASKED_RHYME = 60.0  # against a word that breaks a scheme that the user gave
 LAST_WEIGHT, _USUAL_LAST = 2.0, -2.0  # of a line's last word, and its usual log-probability
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
 _WEAK_ENDING, _WRONG_STRESS = -1.5, 4.0
+_BROKEN_WORD = -15.0  # for each rest inside a word
 _SHORT_WORD_ACCENT = 0.3  # a word of one syllable can take almost any beat
 _WORN_RANK, _RANK_OFFSET = 150, 20  # words above this rank are worn, the more so the higher they stand
 _STAPLES, _SET_ASIDE, _SHARE_SET_ASIDE = 450, -12.0, 0.6
@@ -56,6 +58,12 @@ def stress_score(words: Sequence[Word], accents: Sequence[float]) -> float:
     ]
     pairs = zip(syllables, accents, strict=False)
     return _WRONG_STRESS * sum(min(0.0, float(accent(*syllable)) * beat) for syllable, beat in pairs)
+
+
+def rest_score(words: Sequence[Word], rests_after: Sequence[bool]) -> float:
+    """For the words of a line, on a tune that rests after some syllables."""
+    goes_on = [at < len(word.stress) for word in words for at in range(1, len(word.stress) + 1)]
+    return _BROKEN_WORD * sum(map(and_, goes_on, rests_after))
 
 
 def _padded(values: Iterable[float]) -> list[float]:
@@ -130,6 +138,11 @@ class WordRules:
         """For a word that starts on notes with these accents."""
         agreement = self._accents * np.array(_padded(accents), np.float32)
         return _WRONG_STRESS * np.minimum(0, agreement).sum(1)
+
+    def over_rests(self, rests_after: Sequence[bool]) -> np.ndarray:
+        """For a word that starts on notes of which these are followed by a rest."""
+        rests_inside = np.cumsum([0, 0, *rests_after], dtype=np.float32)  # by a word's length
+        return _BROKEN_WORD * rests_inside.take(self.lengths, mode="clip")
 
     def _ending(self, last_sound: int, partner: str, insistence: float, is_answered: bool) -> np.ndarray:
         """For a line's last word. It rhymes with the word `partner`, unless that one's `last_sound` is 0."""

@@ -47,13 +47,17 @@ class RealWordsLogitsProcessor(LogitsProcessor):
         beams = self.beams
         plan, slot, begun = beams.plans[row], beams.slot[row], len(beams.begun[row])
         room = int(slot["countdown"]) + begun
-        accents = tuple(plan.slots["accent"][beams.at - begun :][:room].tolist())
+        ahead = plan.slots[beams.at - begun :][:room]
+        accents, rests_after = tuple(ahead["accent"].tolist()), ahead["rests_after"].tolist()
         if slot["rhymes_with"] == NONE:
             sound, partner = slot["rhyme"], ""
         else:
             earlier = beams.history[row, slot["rhymes_with"]]
             sound, partner = earlier[RHYME], self.lexicon.words[earlier[WORD]]
-        return self._fitting(plan, room, accents, (int(sound), partner, bool(slot["is_answered"])))
+        scores = self._fitting(plan, room, accents, (int(sound), partner, bool(slot["is_answered"])))
+        if self.rules and any(rests_after):
+            return scores + self.rules[plan].rules.over_rests(rests_after)
+        return scores
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         beams = self.beams

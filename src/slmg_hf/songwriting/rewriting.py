@@ -13,7 +13,7 @@ from slmg_hf.lyrics.outline import Outline, OutlinedLine, Stanza, including, rhy
 from slmg_hf.lyrics.writer import LyricWriter
 from slmg_hf.models.modeling import SlmgForSongGeneration
 from slmg_hf.music.lines import line_texts, syllable_starts
-from slmg_hf.music.rhythm import beat_strength, to_ticks
+from slmg_hf.music.rhythm import SIXTEENTH, beat_strength, to_ticks
 from slmg_hf.request import Request, SearchSettings
 from slmg_hf.song import Note, Song
 from slmg_hf.songwriting import retuning
@@ -76,6 +76,11 @@ def _accents(notes: Sequence[Note], meter: tuple[int, int]) -> tuple[float, ...]
     return tuple((np.sign(strengths - around[:-2]) + np.sign(strengths - around[2:])).clip(-1, 1).tolist())
 
 
+def _rests_after(line: Sequence[Note]) -> tuple[bool, ...]:
+    """For each syllable but the last: whether the singer stops for a sixteenth or more before the next."""
+    return tuple(to_ticks(line[at].start - line[at - 1].end) >= SIXTEENTH for at in syllable_starts(line)[1:])
+
+
 def _with_rhymes(lines: Sequence[OutlinedLine], scheme: str | None) -> tuple[OutlinedLine, ...]:
     """A line that a kept one answers must rhyme with that."""
     lines = list(rhymed(lines, scheme))
@@ -94,7 +99,8 @@ def _outline(song: Song, chosen: Collection[int], request: Request, repeats: Col
         old = Line(text, read_words(plain_words(text), song.say))
         sung = [notes[place] for place in syllable_starts(notes)]
         if at in chosen:
-            line = OutlinedLine(len(sung), accents=_accents(sung, song.meter), replaces=old)
+            accents = _accents(sung, song.meter)
+            line = OutlinedLine(len(sung), accents=accents, rests_after=_rests_after(notes), replaces=old)
         elif old.words and at not in repeats:
             line = OutlinedLine(old.syllables, old)
         else:
