@@ -28,9 +28,10 @@ from slmg_hf.song import Chord
 from slmg_hf.text.lexicon import Lexicon
 
 _CHORUSES, _LEAD_ON = ("chorus", "refrain"), ("pre-chorus", "bridge")
-# Semitones from the voice's middle to a section's, of which a seed takes one.
-_LIFTS = {"chorus": (3, 4), "refrain": (3, 4), "bridge": (0, 1, 2), "pre-chorus": (-1, 0)}
-_UNDER_A_LIFT, _LEVEL = (-4, -3), (-1, 0, 1)
+# Semitones from the voice's middle to a section's, of which a seed takes one. A real section reaches about
+# six below its middle and five above, so a larger lift would press the tune against the ends of the voice.
+_LIFTS = {"chorus": (3,), "refrain": (3,), "bridge": (0, 1, 2), "pre-chorus": (-1, 0)}
+_UNDER_A_LIFT, _LEVEL = (-2,), (-1, 0, 1)
 _COMPASSES = range(9, 17)  # semitones: four in five real sections have one of these
 _PACE_SPREAD = 0.22  # of the logarithm, between songs of one style
 _FILLS_FOUR = 3.2  # bars' worth of syllables. With fewer, a phrase leaves its fourth bar to its last note
@@ -114,16 +115,14 @@ class _Planner:
         pace, now = pace or self.feel.pace * self.rng.lognormvariate(0, _PACE_SPREAD), self.bar
         for stanza in self.stanzas:
             own = [lengths[stanza.returns.get(phrase, phrase)] for phrase in stanza.phrases]
+            band_first = 0  # bars
             if self.is_blues:
                 hooks = {*stanza.hooks, *stanza.hooks.values()}
                 band_first, bars = twelve_bars(own, [each in hooks for each in stanza.phrases], setting)
             elif stanza.returns:
-                band_first, bars = (
-                    0,
-                    [self.ticks[stanza.returns[each]] // self.bar for each in stanza.phrases],
-                )
+                bars = [self.ticks[stanza.returns[each]] // self.bar for each in stanza.phrases]
             else:
-                band_first, bars = 0, stanza_bars(own, pace, setting)
+                bars = stanza_bars(own, pace, setting)
             bars = [
                 typed_chords.bars_for(self.typed.get(phrase, ()), phrase.length, count, setting)
                 for phrase, count in zip(stanza.phrases, bars, strict=True)
