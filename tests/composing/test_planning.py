@@ -106,7 +106,9 @@ def test_the_search_tells_the_decoder_what_training_does(model, monkeypatch):
     monkeypatch.setattr(
         GeneratorSteps, "gap_scores", lambda *a: searched.append(gap_scores(*a)) or searched[-1]
     )
-    model.search([analyse(song, song_syllables(song, model.bundle.lexicon))], SearchSettings(b3=1))
+    plan = analyse(song, song_syllables(song, model.bundle.lexicon))
+    plan.given.onsets[-1] = -1  # with nothing to write, the search would ask no model
+    model.search([plan], SearchSettings(b3=1))
     batch = model.bundle.processor(songs=song, return_tensors="pt")
     trained = model(**batch, countdown_hints=batch["countdown_ids"]).gap_logits[0].log_softmax(-1)
     assert np.concatenate(searched)[:, 0] == pytest.approx(trained.detach().numpy(), abs=1e-2)

@@ -76,7 +76,7 @@ class TableGenerator:
         rests = np.tile(log_probs(len(SPANS), 0, 1), (*gaps.shape, 1))
         return rests, np.tile(pitches[:, None, None], (1, *gaps.shape[1:], 1))
 
-    def follow(self, parents):
+    def reorder(self, parents):
         pass
 
     def keep(self, survivors):
@@ -98,7 +98,7 @@ class TableJudge:
             odds[row, i, j] = prod(FACTORS.get(each, 1) for each in (*pieces[row][0], *pieces[row][1], *pair))
         return np.log(odds)
 
-    def follow(self, parents):
+    def reorder(self, parents):
         pass
 
     def keep(self, survivors):

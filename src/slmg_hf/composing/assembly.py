@@ -143,7 +143,7 @@ def _stanzas(plan: Plan, draft: Draft, lexicon: Lexicon) -> list[_Stanza]:
             if tune not in harmonies:
                 notes = with_words(syllables, lines)
                 harmonies[tune] = chords_between(_following(notes, stanza.name, plan.setting), start, end)
-            chords = [replace(chord, start=chord.start + start) for chord in harmonies[tune]]
+            chords = _later(harmonies[tune], start)
         stanzas.append(_Stanza(lines, syllables, chords, start, end, typed))
     return stanzas
 
@@ -164,15 +164,18 @@ def _sections(plan: Plan) -> list[Section]:
     return sections
 
 
-def assemble(plan: Plan, draft: Draft, lexicon: Lexicon, origin: Mapping[str, Any]) -> Song:
-    setting, request, stanzas = plan.setting, plan.request, _stanzas(plan, draft, lexicon)
-    bar = bar_ticks(setting.meter) / TICKS
+def _later(chords: Sequence[Chord], shift: float) -> list[Chord]:
+    return [replace(chord, start=chord.start + shift) for chord in chords]
+
+
+def _in_sung_order(plan: Plan, stanzas: Sequence[_Stanza]) -> tuple[list[SungSyllable], list[Chord]]:
+    """The song's notes and chords, with each stanza moved to every place where it is sung."""
+    setting, bar = plan.setting, bar_ticks(plan.setting.meter) / TICKS
     syllables: list[SungSyllable] = []
-    lines: list[Line] = []
     chords: list[Chord] = []
     upbeat = stanzas[0].start - stanzas[0].syllables[0][0].start
     now = max(0, ceil(upbeat / bar)) * bar
-    typed: set[Chord] = set()
+    typed: set[Chord] = set()  # each of these is kept, even where it is no change
     for number in plan.outline.order:
         stanza = stanzas[number]
         shift = now - stanza.start
@@ -182,24 +185,31 @@ def assemble(plan: Plan, draft: Draft, lexicon: Lexicon, origin: Mapping[str, An
         if syllables:
             syllables[-1][-1] = _held_towards(syllables[-1][-1], moved[0][0], setting.bar / TICKS)
         syllables += moved
-        chords += [replace(chord, start=chord.start + shift) for chord in stanza.chords]
-        if own := [replace(chord, start=chord.start + shift) for chord in stanza.typed]:
+        chords += _later(stanza.chords, shift)
+        if own := _later(stanza.typed, shift):
             stop_for_chords(plan.outline.stanzas[number].chords, own, syllables, len(syllables) - len(moved))
             chords = [*(chord for chord in chords if chord.start < own[0].start), *own]
             typed.update(own)
-        lines += stanza.lines
         now = stanza.end + shift
     if not stanza.typed:
         chords = ending_at_home(chords, syllables[-1][-1], setting)
+    held = with_last_note_held(syllables, [] if stanza.typed else chords, setting)
+    return held, sorted({*only_changes(chords), *typed}, key=lambda chord: chord.start)
+
+
+def assemble(plan: Plan, draft: Draft, lexicon: Lexicon, origin: Mapping[str, Any]) -> Song:
+    setting, request, stanzas = plan.setting, plan.request, _stanzas(plan, draft, lexicon)
+    syllables, chords = _in_sung_order(plan, stanzas)
+    lines = [line for number in plan.outline.order for line in stanzas[number].lines]
     lyrics = "\n".join(line.text for line in lines)
     return Song(
-        with_words(with_last_note_held(syllables, [] if stanza.typed else chords, setting), lines),
+        with_words(syllables, lines),
         request.title or title_of(f"{plan.outline.title}\n{lyrics}"),
         request.sentiment,
         str(setting.key),
         setting.meter,
         setting.tempo,
-        sorted({*only_changes(chords), *typed}, key=lambda chord: chord.start),
+        chords,
         _sections(plan),
         lyrics,
         origin,

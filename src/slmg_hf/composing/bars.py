@@ -16,10 +16,8 @@ from slmg_hf.song import Chord
 
 _LAST_NOTE = 2 * TICKS  # with the breath after it
 _MOST_FOR = {1: 1.3, 2: 2.6}  # bars' worth of syllables that are fitted into so many bars
-_SPARSEST, _FULLEST = (
-    0.35,
-    1.5,
-)  # shares of its stanza's usual bars that a phrase may need, and still keep them
+# A phrase gets as many bars as is usual in its stanza, if it needs between these shares of them.
+_SPARSEST, _FULLEST = 0.35, 1.5
 _BREATHLESS = 1.5  # steps of the grid for each syllable, which a phrase has at least
 _LONGEST_UPBEAT = 3 * EIGHTH  # of a phrase that is sung after different things
 

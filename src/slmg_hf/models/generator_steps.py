@@ -115,9 +115,9 @@ class GeneratorSteps:
         tunes = self.offered_tunes[:, :, None].repeat(gaps.shape[2], 2)
         return self._head(_rest_and_pitch_scores, self.decoder, tunes, gaps, places, cues)
 
-    def follow(self, parents: np.ndarray) -> None:
+    def reorder(self, parents: np.ndarray) -> None:
         for runner in (self.run_encoder, self.run_decoder):
-            runner.follow(parents)
+            runner.reorder(parents)
 
     def keep(self, survivors: Survivors) -> None:
         self.lyric = self.offered_lyrics[survivors.parents, survivors.syllables]

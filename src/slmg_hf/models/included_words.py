@@ -23,15 +23,15 @@ _CONTEXT = 12  # lines
 _A_NAME = "Mary"
 
 
-def _openings(verse: OutlinedLine, wanted: Line, drafted: Line) -> list[Line]:
+def _openings(outlined: OutlinedLine, wanted: Line, drafted: Line) -> list[Line]:
     """The wanted words after each start of the drafted line that leaves room, and by themselves."""
-    rhymes = verse.rhymes_with is not None or verse.rhyme or verse.is_answered
+    rhymes = outlined.rhymes_with is not None or outlined.rhyme or outlined.is_answered
     may_end = not rhymes and wanted.words[-1].plain not in CLINGING_WORDS
     openings = [wanted]
     for count in range(1, len(drafted.words)):
         start = drafted.words[:count]
         line = Line(" ".join([*(word.text for word in start), wanted.text]), (*start, *wanted.words))
-        left = verse.length - line.syllables
+        left = outlined.length - line.syllables
         if left >= _ROOM or (left == 0 and may_end):
             openings.append(line)
     return openings
@@ -78,10 +78,12 @@ def _likeliest(
 def with_one_placed(outline: Outline, draft: Sequence[Line], model: SlmgForSongGeneration) -> Outline:
     """It keeps the draft up to the first included words. What follows them is left to be written again."""
     lines = outline.lines
-    for at, (verse, drafted) in enumerate(zip(outline.lines, draft, strict=True)):
-        if verse.is_included and verse.given:
-            opening = _likeliest(model, draft[:at], _openings(verse, verse.given, drafted), verse.given)
-            lines[at] = replace(verse, given=opening, is_included=False)
+    for at, (outlined, drafted) in enumerate(zip(outline.lines, draft, strict=True)):
+        if outlined.is_included and outlined.given:
+            opening = _likeliest(
+                model, draft[:at], _openings(outlined, outlined.given, drafted), outlined.given
+            )
+            lines[at] = replace(outlined, given=opening, is_included=False)
             break
-        lines[at] = replace(verse, given=drafted, length=drafted.syllables)
+        lines[at] = replace(outlined, given=drafted, length=drafted.syllables)
     return outline.with_lines(lines)

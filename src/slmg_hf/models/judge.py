@@ -110,8 +110,8 @@ class SentimentJudge:
         [odds] = self.runner(*for_each_candidate(b1 * self.b2, ids[..., 0], ids[..., 1], pairs))
         return odds.reshape(rows, b1, self.b2)
 
-    def follow(self, parents: np.ndarray) -> None:
-        self.runner.follow(parents)
+    def reorder(self, parents: np.ndarray) -> None:
+        self.runner.reorder(parents)
 
     def keep(self, survivors: Survivors) -> None:
         self.runner.keep(survivors.parents, survivors.syllables * self.b2 + survivors.notes)

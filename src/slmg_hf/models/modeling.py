@@ -14,6 +14,7 @@ from transformers import initialization
 from transformers.utils import ModelOutput
 
 from slmg_hf.checkpoints.migration import FIRST_WITH_CUES, NEW_IN_FORMAT_3, add_format_3_weights
+from slmg_hf.checks import check_choice
 from slmg_hf.composing.cues import LANDING_CUES, SYLLABLE_CUES
 from slmg_hf.models.base import SlmgPreTrainedModel
 from slmg_hf.models.bundle import Bundle
@@ -23,7 +24,6 @@ from slmg_hf.models.hidden_states import recording, refuse_extra_outputs
 from slmg_hf.models.label_smoothing import joint_logits
 from slmg_hf.models.networks import LyricEncoder, MelodyDecoder, SeparateDecoders
 from slmg_hf.models.tokenization import FIRST_MELISMA_IDS, FIRST_NOTE_IDS
-from slmg_hf.request import check_choice
 from slmg_hf.text.lexicon import BOS_ID
 
 

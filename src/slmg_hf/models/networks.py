@@ -21,12 +21,8 @@ from slmg_hf.music.key import MODES
 from slmg_hf.music.steps import BAR_PLACES, PITCHES, SPANS
 from slmg_hf.runtime.cache import Cache
 
-SOURCES = (
-    "songs",
-    "damaged songs",
-    "lead sheets",
-    "hymns",
-)  # of a training lyric; songs are written as the first
+# Where a training lyric came from. New songs are written as if they came from the first.
+SOURCES = ("songs", "damaged songs", "lead sheets", "hymns")
 _RHYME_VECTORS = 1023  # rhymes share them, by their ids
 
 
@@ -80,13 +76,8 @@ class LyricEncoder(nn.Module):
         parts = [self.words(words), self.rhymes(rhymes), *([self.vectors(tokens)] if self.vectors else [])]
         x = self.widen(torch.cat(parts, -1))
         x = x if self.vectors else x + self.syllables(tokens)
-        x = (
-            x
-            + self.line_ends(line_ends)
-            + self.countdowns(countdowns)
-            + self.moods(moods)
-            + self.sources(sources)
-        )
+        x = x + self.line_ends(line_ends) + self.countdowns(countdowns)
+        x = x + self.moods(moods) + self.sources(sources)
         return self.stack(x, cache=cache)
 
     def syllable_logits(self, states: Tensor) -> Tensor:
@@ -94,9 +85,8 @@ class LyricEncoder(nn.Module):
 
     def line_end_logits(self, states: Tensor, next_tokens: Tensor) -> Tensor:
         """The log-odds that the next syllable ends its line."""
-        return self.line_end_head(torch.cat([states, EMBEDDING_GAIN * self.syllables(next_tokens)], -1))[
-            ..., 0
-        ]
+        with_next = torch.cat([states, EMBEDDING_GAIN * self.syllables(next_tokens)], -1)
+        return self.line_end_head(with_next)[..., 0]
 
 
 class _NoteReader(nn.Module):

@@ -13,7 +13,7 @@ from transformers import PreTrainedTokenizer
 from slmg_hf.checkpoints.contents import read_json
 from slmg_hf.checkpoints.pushing import PrivateByDefault
 from slmg_hf.checkpoints.shipped import ShippedNames
-from slmg_hf.music.steps import PITCHES, SPANS, Step
+from slmg_hf.music.steps import PITCHES, SPANS
 from slmg_hf.text import parse_lyric
 from slmg_hf.text.lexicon import BOS, LONGEST_WORD, PAD, SPECIAL_TOKENS, UNKNOWN, UNKNOWN_ID, Lexicon
 from slmg_hf.text.tokens import ends_word, token_text
@@ -101,9 +101,3 @@ class SlmgNoteTokenizer(_ListTokenizer):
 
     def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
         return text.split()
-
-    def encode_step(self, step: Step) -> tuple[int, int, int]:
-        return self._ids[f"gap:{step.gap}"], self._ids[f"rest:{step.rest}"], self._ids[f"pitch:{step.pitch}"]
-
-    def decode_step(self, ids: Sequence[int]) -> Step:
-        return Step(*(int(self._tokens[number].partition(":")[2]) for number in ids))

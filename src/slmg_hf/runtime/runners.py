@@ -96,7 +96,7 @@ class Cached:
         outputs = map(self.engine.numpy, results[first_output:])  # each [songs, beams * candidates, ...]
         return [each.reshape(rows, self.candidates, *each.shape[2:]) for each in outputs]
 
-    def follow(self, beams: np.ndarray) -> None:
+    def reorder(self, beams: np.ndarray) -> None:
         """Each row takes the past of one of these beams."""
         parents = beams.reshape(len(self.songs), -1) % self.distances.shape[1]
         self.distances = self.distances[self.songs, parents]
@@ -164,7 +164,7 @@ class Uncached:
         outputs = self.engine(self.function, self._last, *songs)
         return [self.engine.numpy(each).reshape(rows, width, *each.shape[1:]) for each in outputs]
 
-    def follow(self, beams: np.ndarray) -> None:
+    def reorder(self, beams: np.ndarray) -> None:
         self.past = [each[beams] for each in self.past]
 
     def keep(self, beams: np.ndarray, candidates: np.ndarray) -> None:

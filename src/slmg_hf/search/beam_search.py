@@ -130,10 +130,10 @@ class SentimentalBeamSearch:
         has_choices = syllables.tokens.shape[1] > 1
         if not (has_choices and (shortlist := self.rule.pick_shortlist(syllables, judge))):
             return syllables
-        self.generator.follow(shortlist.parents)
+        self.generator.reorder(shortlist.parents)
         if self._is_guided:
-            self.judge.follow(shortlist.parents)
-        self.beams.follow(shortlist.parents)
+            self.judge.reorder(shortlist.parents)
+        self.beams.reorder(shortlist.parents)
         return syllables.only(shortlist)
 
     def offer_notes(self, syllables: SyllableOffers) -> NoteOffers:

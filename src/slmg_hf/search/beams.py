@@ -1,7 +1,7 @@
 """The songs in progress. A row is one beam of one song, and all rows are at the same slot.
 
-A slot is filled in three moves: `take` gives each row a syllable and its first note, `add_note` any further
-notes on that syllable, and `advance` goes on to the next slot.
+A slot is filled in four moves. `look_back` works out what its notes depend on, `take` gives each row a
+syllable and its first note, `add_note` any further notes on that syllable, and `advance` goes on.
 """
 
 from collections.abc import Sequence
@@ -28,11 +28,11 @@ def _is_out_of_earshot(plans: Sequence[Plan], length: int) -> np.ndarray:
 
     Such a slot needs no model, so a line is rewritten as quickly in a long song as in a short one.
     """
-    is_open = np.zeros(length + _EARSHOT, bool)
+    is_open = np.zeros(length, bool)
     for plan in plans:
         has_no_syllable = np.array([syllable is None for syllable in plan.syllables])
         is_open[: len(plan.slots)] |= has_no_syllable | (plan.given.onsets[:, 0] == NONE)
-    return ~np.lib.stride_tricks.sliding_window_view(is_open, _EARSHOT + 1).any(1)
+    return np.array([not is_open[at : at + _EARSHOT + 1].any() for at in range(length)])
 
 
 class Beams:
@@ -101,14 +101,14 @@ class Beams:
         parents, chosen = survivors.parents, (survivors.parents, survivors.syllables)
         steps = notes.notes[survivors]
         onsets, accents = self.landings[parents, steps[:, 0]], syllables.accents(self.word_is_begun)[chosen]
-        self.follow(parents)
+        self.reorder(parents)
         pairs = zip(parents.tolist(), survivors.syllables.tolist(), strict=True)
         self.take_syllables(
             [syllables.syllables[row][at] for row, at in pairs], syllables.ends_word[chosen], accents
         )
         self.take_steps(steps, onsets)
 
-    def follow(self, parents: np.ndarray) -> None:
+    def reorder(self, parents: np.ndarray) -> None:
         """Each row takes the past of its parent."""
         self.parents, self.last_steps, done = parents, self.last_steps[parents], slice(self.at)
         self.history[:, done], self.melody[:, done] = self.history[parents, done], self.melody[parents, done]

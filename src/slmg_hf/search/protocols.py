@@ -1,6 +1,6 @@
 """What the search needs of its models.
 
-A model remembers each beam's past. `follow` gives each row the past of another, and `keep` also adds the
+A model remembers each beam's past. `reorder` gives each row the past of another, and `keep` also adds the
 candidate that survived. Scores are log-probabilities.
 """
 
@@ -29,7 +29,7 @@ class Generator(Protocol):
     def rest_and_pitch_scores(self, beams: Beams, gaps: np.ndarray) -> Sequence[np.ndarray]:
         """[rows, b1, n, rests] and [rows, b1, n, pitches]: after gaps [rows, b1, n] for those syllables."""
 
-    def follow(self, parents: np.ndarray) -> None: ...
+    def reorder(self, parents: np.ndarray) -> None: ...
 
     def keep(self, survivors: Survivors) -> None: ...
 
@@ -43,6 +43,6 @@ class Judge(Protocol):
     def log_odds(self, syllables: Sequence[Sequence[Syllable]], notes: np.ndarray) -> np.ndarray:
         """[rows, b1, b2]: that each song is positive with each pair added. `notes` is [rows, b1, b2, 3]."""
 
-    def follow(self, parents: np.ndarray) -> None: ...
+    def reorder(self, parents: np.ndarray) -> None: ...
 
     def keep(self, survivors: Survivors) -> None: ...

@@ -65,7 +65,7 @@ def comes_round(families: np.ndarray, bar: int) -> bool:
     return any((families[lag:] == families[:-lag]).mean() >= _SAME_ROUND for lag in lags)
 
 
-def setting(
+def section_facts(
     part: Part, is_round: bool, mode: str, meter: tuple[int, int], style: str | None, transcriber: int = 0
 ) -> list[int]:
     """The facts that hold throughout a section, in the order of `fact_sizes`."""
@@ -84,7 +84,7 @@ def setting(
 
 
 def fact_sizes(vocabulary: Vocabulary) -> list[int]:
-    """How many values each fact can have: those of `setting`, and then those of `context`."""
+    """How many values each fact can have: those of `section_facts`, and then those of `step_facts`."""
     styles, modes = len(KNOWN_STYLES), len(MODES)
     fixed = [
         styles,
@@ -113,9 +113,9 @@ def _first_rows(vocabulary: Vocabulary) -> np.ndarray:
     return np.cumsum([0, *fact_sizes(vocabulary)[:-1]])
 
 
-def context(
+def step_facts(
     vocabulary: Vocabulary,
-    settings: np.ndarray,
+    fixed: np.ndarray,
     written: np.ndarray,
     first: np.ndarray,
     used: np.ndarray,
@@ -123,6 +123,7 @@ def context(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The facts and echoes that `leader_scores` takes, for the step after `written` [row, step].
 
+    `fixed` [row, fact] is from `section_facts`.
     `first` [row, step] has the chords of the song's first section, at the length of this one. `used`
     [row, chord] marks the chords of all its earlier sections. A bar has `bar` steps.
     """
@@ -152,7 +153,7 @@ def context(
         vocabulary.families[first[:, step]],
         *(families[:, -lag] for lag in lags),
     ]
-    columns = [*settings.T, *counts, past[:, -1], *earlier, *likenesses]
+    columns = [*fixed.T, *counts, past[:, -1], *earlier, *likenesses]
     facts = np.empty((rows, len(columns)), np.int64)
     for at, column in enumerate(columns):
         facts[:, at] = column
@@ -167,7 +168,7 @@ def context(
 def earlier_sections(
     vocabulary: Vocabulary, earlier: Sequence[np.ndarray], steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One row of the `first` and `used` that `context` takes."""
+    """One row of the `first` and `used` that `step_facts` takes."""
     used = np.zeros(vocabulary.none + 1, bool)
     for chords in earlier:
         used[chords] = True
@@ -206,7 +207,7 @@ def _likely(chances: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
 
 def _drafts(
     model: ChordModel,
-    fixed: list[int],
+    of_section: list[int],
     allowed: np.ndarray,
     earlier: Sequence[np.ndarray],
     bar: int,
@@ -215,13 +216,13 @@ def _drafts(
     """Chords [draft, step] drawn from the network, and how surprising each draft's changes are, in nats."""
     steps = len(allowed)
     first, used = earlier_sections(model.vocabulary, earlier, steps)
-    settings, first, used = (np.tile(row, (_DRAFTS, 1)) for row in (fixed, first, used))
+    fixed, first, used = (np.tile(row, (_DRAFTS, 1)) for row in (of_section, first, used))
     drafts = np.empty((_DRAFTS, steps), np.int64)
     surprises = np.empty((_DRAFTS, steps))
     draws = np.random.default_rng(rng.getrandbits(64)).random((steps, _DRAFTS, 1))
     for step in range(steps):
         scores = leader_scores(
-            model.weights, *context(model.vocabulary, settings, drafts[:, :step], first, used, bar)
+            model.weights, *step_facts(model.vocabulary, fixed, drafts[:, :step], first, used, bar)
         )
         chances = _likely(softmax(np.where(allowed[step], scores, -np.inf)), model.vocabulary)
         totals = chances.cumsum(1)  # [draft, chord]
@@ -266,7 +267,7 @@ def lead(
         is_round = rng.random() < model.weights["rounds"][style_number(style), section_number(part.name)]
         is_round &= part.bars >= 2 * ROUNDS[1] and not _is_twelve_bar(part, style)
         drafts, surprises = _drafts(
-            model, setting(part, is_round, key.mode, meter, style), allowed, written, bar, rng
+            model, section_facts(part, is_round, key.mode, meter, style), allowed, written, bar, rng
         )
         others = [
             vocabulary.families[chords]

@@ -53,13 +53,13 @@ def _leader_rows(tunes: Sequence[Tune], vocabulary: Vocabulary) -> dict[str, np.
             is_round = leading.comes_round(vocabulary.families[chords], bar)
             vague = (part, None) if rng.random() < 0.5 else (part._replace(ending=None), tune.style)
             for (told, style), share in (((part, tune.style), 1 - UNTOLD), (vague, UNTOLD)):
-                fixed = leading.setting(told, is_round, mode, tune.meter, style, transcriber_of(tune))
+                fixed = leading.section_facts(told, is_round, mode, tune.meter, style, transcriber_of(tune))
                 alike[len(chords), bar].append(_Section(fixed, chords, first, used, weight * share))
     rows = []
     for (steps, bar), group in sorted(alike.items()):
         settings, chords, first, used, weights = map(np.array, zip(*group, strict=True))
         for step in range(steps):
-            facts, echoes = leading.context(vocabulary, settings, chords[:, :step], first, used, bar)
+            facts, echoes = leading.step_facts(vocabulary, settings, chords[:, :step], first, used, bar)
             rows.append((facts.astype(np.int16), np.packbits(echoes, -1), chords[:, step], weights))
     columns = map(np.concatenate, zip(*rows, strict=True))
     return dict(zip(("facts", "echoes", "labels", "weights"), columns, strict=True))
