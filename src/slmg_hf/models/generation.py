@@ -31,7 +31,7 @@ from slmg_hf.runtime.engines import Engine, engine_for
 from slmg_hf.search.beam_search import SentimentalBeamSearch
 from slmg_hf.search.beams import Beams
 from slmg_hf.search.lyric_processors import RealWordsLogitsProcessor
-from slmg_hf.search.melody_processors import NoteProcessors, only_likely, well_formed, what_must_hold
+from slmg_hf.search.note_rules import NoteRules, only_likely, well_formed, what_must_hold
 from slmg_hf.search.ranking import RankingRule, SamplingRule, ThesisRule
 from slmg_hf.search.stock_processors import stock_processors
 from slmg_hf.search.taste import rules_of_taste
@@ -189,7 +189,7 @@ class SlmgGenerationMixin(GenerationMixin):
             [drafts[at]] = self.search([plans[at]], settings, **search_options).drafts
         return replace(output, plans=plans, drafts=drafts)
 
-    def _note_rules(self, beams: Beams) -> NoteProcessors:
+    def _note_rules(self, beams: Beams) -> NoteRules:
         rules = what_must_hold(beams, self.bundle.copy_filter)
         return rules.then(only_likely(beams) if self.config.reads_cues else rules_of_taste(beams))
 

@@ -5,18 +5,8 @@ from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
-import torch
-from transformers import LogitsProcessor
 
 TOP_K = 40  # both searches sample among this many of the best choices
-
-
-def processed(processors: Sequence[LogitsProcessor], input_ids: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """As LogitsProcessorList does, without its look at each processor's signature on every call."""
-    ids, result = torch.from_numpy(input_ids), torch.from_numpy(scores)
-    for processor in processors:
-        result = processor(ids, result)
-    return result.numpy()
 
 
 def best(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

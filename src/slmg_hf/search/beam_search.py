@@ -27,9 +27,10 @@ from transformers import LogitsProcessor
 from slmg_hf.composing.plan import MOST_NOTES, NONE, Draft
 from slmg_hf.errors import SlmgError
 from slmg_hf.music.steps import PITCHES
-from slmg_hf.runtime.scores import log_sigmoid, processed
+from slmg_hf.runtime.scores import log_sigmoid
 from slmg_hf.search.beams import GAPS, TOKEN, Beams
-from slmg_hf.search.melody_processors import NoteProcessors
+from slmg_hf.search.lyric_processors import processed
+from slmg_hf.search.note_rules import NoteRule, NoteRules, ruled
 from slmg_hf.search.offers import NoteOffers, Survivors, SyllableOffers
 from slmg_hf.search.protocols import Generator, Judge
 from slmg_hf.search.ranking import RankingRule
@@ -48,7 +49,7 @@ class SentimentalBeamSearch:
     rule: RankingRule
     lexicon: Lexicon
     syllable_processors: Sequence[LogitsProcessor] = ()
-    note_processors: NoteProcessors = field(default_factory=NoteProcessors)
+    note_rules: NoteRules = field(default_factory=NoteRules)
 
     @torch.inference_mode()
     def run(self, stop: Event, watchers: Watchers = UNWATCHED) -> list[Draft]:
@@ -102,22 +103,23 @@ class SentimentalBeamSearch:
             return SyllableOffers(only, np.zeros((len(only), 1)), self.lexicon)
 
         log_probs = self.generator.syllable_scores()  # [rows, vocabulary]
-        ruled = processed(self.syllable_processors, beams.history[:, : beams.at, TOKEN], log_probs)
-        tokens = self.rule.pick_syllables(ruled)  # [rows, b1]
-        log_probs, ruled = log_probs[beams.rows[:, None], tokens], ruled[beams.rows[:, None], tokens]
+        with_rules = processed(self.syllable_processors, beams.history[:, : beams.at, TOKEN], log_probs)
+        tokens = self.rule.pick_syllables(with_rules)  # [rows, b1]
+        offered = beams.rows[:, None], tokens
+        log_probs, with_rules = log_probs[offered], with_rules[offered]
 
         # The rules score whole words, so they count once, at a word's end, unless they forbid it.
-        counts_now = self.lexicon.closes[tokens] | np.isinf(ruled)
-        scores = np.where(counts_now, ruled.astype(float) + _WORD_BONUS, log_probs)
+        counts_now = self.lexicon.closes[tokens] | np.isinf(with_rules)
+        scores = np.where(counts_now, with_rules.astype(float) + _WORD_BONUS, log_probs)
         scores[beams.ends_line] += self.rule.line_end_extra(log_probs[beams.ends_line])
 
         syllables = []
-        for row, (given, offered) in enumerate(zip(beams.given, tokens.tolist(), strict=True)):
+        for row, (given, own) in enumerate(zip(beams.given, tokens.tolist(), strict=True)):
             if given:
-                syllables.append([given] * len(offered))
+                syllables.append([given] * len(own))
                 scores[row, 0], scores[row, 1:] = 0, -np.inf
             else:
-                syllables.append([self.lexicon.syllable(beams.begun[row], token) for token in offered])
+                syllables.append([self.lexicon.syllable(beams.begun[row], token) for token in own])
         return SyllableOffers(syllables, scores, self.lexicon)
 
     def shortlist(self, syllables: SyllableOffers) -> SyllableOffers:
@@ -141,7 +143,7 @@ class SentimentalBeamSearch:
         self.beams.look_back()
         gap_scores = self.generator.gap_scores(self.beams, syllables)  # [rows, b1, gaps]
         accents = syllables.accents(self.beams.word_is_begun)
-        gap_scores = processed(self.note_processors.gap, accents, gap_scores)
+        gap_scores = ruled(self.note_rules.gap, accents, gap_scores)
         offers = self.rule.pick_notes(gap_scores, self._rest_and_pitch_scores)
         if (is_given := self.beams.has_given_notes).any():
             offers.notes[is_given] = self.beams.given_steps()[is_given, None, None]
@@ -162,19 +164,19 @@ class SentimentalBeamSearch:
 
     def add_melismas(self) -> None:
         """Add notes to each beam's syllable, one at a time, until the generator ends it."""
-        beams, processors = self.beams, self.note_processors
+        beams, rules = self.beams, self.note_rules
         is_open, no_gaps = ~beams.has_given_notes, np.zeros_like(beams.rows)
 
-        def pick(rules: Sequence[LogitsProcessor], gaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
-            return self.rule.pick_one(processed(rules, GAPS[gaps][:, None], scores[:, None])[:, 0])
+        def pick(under: Sequence[NoteRule], gaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
+            return self.rule.pick_one(ruled(under, GAPS[gaps][:, None], scores[:, None])[:, 0])
 
         while is_open.any() and beams.notes_so_far < MOST_NOTES:
             gap_scores, pitch_scores, length_scores = self.generator.melisma_scores(beams)
             beams.sung.lengths[is_open] = GAPS[self.rule.pick_one(length_scores)][is_open]
-            gaps = pick(processors.further_gap, no_gaps, gap_scores)
+            gaps = pick(rules.further_gap, no_gaps, gap_scores)
             is_open &= beams.may_go_on & (gaps > 0)
             if is_open.any():
-                pitches = PITCHES[0] + pick(processors.pitch, gaps, pitch_scores)
+                pitches = PITCHES[0] + pick(rules.pitch, gaps, pitch_scores)
                 beams.add_note(is_open, beams.landings[beams.rows, gaps], pitches)
 
     @cached_property
@@ -190,9 +192,9 @@ class SentimentalBeamSearch:
     def _rest_and_pitch_scores(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rest of equation 4.13, once gaps [rows, b1, n] are picked."""
         rests, pitches = self.generator.rest_and_pitch_scores(self.beams, gaps)
-        ticks = GAPS[gaps].reshape(len(gaps), -1)  # the processors take a row's candidates as one list
+        ticks = GAPS[gaps].reshape(len(gaps), -1)  # the rules take a row's candidates as one list
 
-        def ruled(processors: Sequence[LogitsProcessor], scores: np.ndarray) -> np.ndarray:
-            return processed(processors, ticks, scores.reshape(*ticks.shape, -1)).reshape(scores.shape)
+        def under(rules: Sequence[NoteRule], scores: np.ndarray) -> np.ndarray:
+            return ruled(rules, ticks, scores.reshape(*ticks.shape, -1)).reshape(scores.shape)
 
-        return ruled(self.note_processors.rest, rests), ruled(self.note_processors.pitch, pitches)
+        return under(self.note_rules.rest, rests), under(self.note_rules.pitch, pitches)

@@ -1,5 +1,6 @@
 """The LogitsProcessor that keeps the syllables to real words, and carries out the rules for words."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,14 @@ from slmg_hf.text.lexicon import Lexicon
 
 _WORN, _USUAL_RHYME = 0.3, 5.0  # more of either bends the grammar
 _REMEMBERED = 256  # rows of scores
+
+
+def processed(processors: Sequence[LogitsProcessor], input_ids: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """As LogitsProcessorList does, without its look at each processor's signature on every call."""
+    ids, result = torch.from_numpy(input_ids), torch.from_numpy(scores)
+    for processor in processors:
+        result = processor(ids, result)
+    return result.numpy()
 
 
 def _rules_of_song(plan: Plan, rules: WordRules) -> SongRules:

@@ -9,7 +9,7 @@ from slmg_hf.composing.plan import VARIED
 from slmg_hf.music.key import SCALES
 from slmg_hf.music.rhythm import EIGHTH, TICKS, beat_strength
 from slmg_hf.search.beams import ACCENT, GAPS, Beams
-from slmg_hf.search.melody_processors import ALL_PITCHES, NEVER, NoteProcessors, NoteRule
+from slmg_hf.search.note_rules import ALL_PITCHES, NEVER, NoteRule, NoteRules
 
 # By the strength of the beat, from the weakest
 _STRESSED = np.array([-4.0, -3.0, 0.0, 0.7, 1.0])
@@ -36,7 +36,7 @@ class _BeatRule(NoteRule):
         return self._strengths[self.beams.rows[:, None], onsets % self.beams.context.bar]
 
 
-class StressAndPaceLogitsProcessor(_BeatRule):
+class StressAndPaceRule(_BeatRule):
     """Puts stresses on strong beats, and spreads a phrase over its bars."""
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ class StressAndPaceLogitsProcessor(_BeatRule):
         return changes + timing[:, None]
 
 
-class BreathLogitsProcessor(NoteRule):
+class BreathRule(NoteRule):
     """A phrase is sung through, and the singer breathes before the next."""
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class BreathLogitsProcessor(NoteRule):
         return NEVER * np.where(self.slot("opens"), ~is_breath, GAPS > 0)
 
 
-class HarmonyLogitsProcessor(_BeatRule):
+class HarmonyRule(_BeatRule):
     """Keeps to the key and the section's register, moving about in it, and to the chord on a strong beat."""
 
     _IN_KEY = np.isin(ALL_PITCHES % 12, SCALES["major"])
@@ -87,7 +87,5 @@ class HarmonyLogitsProcessor(_BeatRule):
         return changes + (_OFF_REGISTER * beyond**2 + _SUNG_LATELY * lately)[:, None]
 
 
-def rules_of_taste(beams: Beams) -> NoteProcessors:
-    return NoteProcessors(
-        [StressAndPaceLogitsProcessor(beams)], [BreathLogitsProcessor(beams)], [HarmonyLogitsProcessor(beams)]
-    )
+def rules_of_taste(beams: Beams) -> NoteRules:
+    return NoteRules([StressAndPaceRule(beams)], [BreathRule(beams)], [HarmonyRule(beams)])

@@ -11,7 +11,6 @@ from typing import Protocol
 
 import numpy as np
 from tqdm import tqdm
-from transformers import LogitsProcessor
 
 from slmg_hf.composing.plan import HOME, Draft, Plan
 from slmg_hf.copy_filter import CopyFilter
@@ -22,9 +21,8 @@ from slmg_hf.music.rhythm import TICKS
 from slmg_hf.music.steps import PITCHES, SPANS
 from slmg_hf.request import SearchSettings
 from slmg_hf.research.abc.text import CHARACTERS, LETTERS, SIXTEENTHS, Words, header, sung
-from slmg_hf.runtime.scores import processed
 from slmg_hf.search.beams import GAPS, Beams
-from slmg_hf.search.melody_processors import what_must_hold
+from slmg_hf.search.note_rules import NoteRule, ruled, what_must_hold
 from slmg_hf.search.taste import rules_of_taste
 from slmg_hf.text.lexicon import Syllable
 from slmg_hf.text.word import STRESSED
@@ -81,9 +79,9 @@ def _passages(plan: Plan, source: str) -> dict[int, Words]:
     return passages
 
 
-def _ruled(rules: Sequence[LogitsProcessor], chosen: Sequence[int], choices: int) -> np.ndarray:
+def _added_by(rules: Sequence[NoteRule], chosen: Sequence[int], choices: int) -> np.ndarray:
     """[chosen, choices]: the nats that the rules add."""
-    return processed(rules, np.array([chosen]), np.zeros((1, len(chosen), choices), np.float32))[0]
+    return ruled(rules, np.array([chosen]), np.zeros((1, len(chosen), choices), np.float32))[0]
 
 
 class AbcDecoder:
@@ -109,8 +107,8 @@ class AbcDecoder:
                 best[following] = max(score, best.get(following, score))
             [logs] = self.writing.log_probabilities
             own = [logs[CHARACTERS.index(c)] if c else np.logaddexp.reduce(logs[followers]) for c in best]
-            ruled = np.multiply(list(best.values()), max(1, SearchSettings.temperature / self.temperature))
-            keys = np.divide(own, self.temperature) + ruled + self.rng.gumbel(size=len(best))
+            added = np.multiply(list(best.values()), max(1, SearchSettings.temperature / self.temperature))
+            keys = np.divide(own, self.temperature) + added + self.rng.gumbel(size=len(best))
             if not (character := list(best)[keys.argmax()]):
                 return written
             self.writing.write([character])
@@ -122,9 +120,9 @@ class AbcDecoder:
 
     def _timings(self, accent: int) -> Iterator[tuple[float, int, int, int]]:
         """The score, onset, gap and rest of each time at which the next note can start, the best last."""
-        rests = np.where(_ON_GRID, _ruled(self.rules.rest, GAPS.tolist(), len(GAPS)), -np.inf)
+        rests = np.where(_ON_GRID, _added_by(self.rules.rest, GAPS.tolist(), len(GAPS)), -np.inf)
         rests -= np.nan_to_num(rests.max(1, keepdims=True), neginf=0)
-        scores = _ruled(self.rules.gap, [accent], len(GAPS)).T + rests
+        scores = _added_by(self.rules.gap, [accent], len(GAPS)).T + rests
         onsets = self.beams.landings[0].tolist()
         for gap, rest in sorted(np.argwhere(scores > scores.max() - _HOPELESS), key=lambda at: scores[*at]):
             yield float(scores[gap, rest]), onsets[gap], int(GAPS[gap]), int(GAPS[rest])
@@ -150,7 +148,7 @@ class AbcDecoder:
         return options[self._choose({text: score for text, (score, _) in options.items()}, _BEFORE_PITCH)][1]
 
     def _pitch(self, gap: int) -> int:
-        scores = dict(zip(PITCHES, _ruled(self.rules.pitch, [gap], len(PITCHES))[0].tolist(), strict=True))
+        scores = dict(zip(PITCHES, _added_by(self.rules.pitch, [gap], len(PITCHES))[0].tolist(), strict=True))
         pitches = {name: pitch for pitch, name in _NAMES.items() if scores.get(pitch, -np.inf) > -np.inf}
         return pitches[self._choose({name: scores[pitch] for name, pitch in pitches.items()}, _AFTER_PITCH)]
 

@@ -1,6 +1,6 @@
-"""The LogitsProcessors for notes. They keep what must hold, and leave taste to the composer.
+"""The rules for notes. They keep what must hold, and leave taste to the composer.
 
-`scores` is [rows, candidates, choices]. `input_ids` is [rows, candidates], and holds what was just chosen:
+`scores` is [rows, candidates, choices]. `chosen` is [rows, candidates], and holds what was just chosen:
 the syllable's accent in tenths for a first note's gap, and the gap in ticks for a rest, pitch or length.
 """
 
@@ -8,9 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from transformers import LogitsProcessor
 
 from slmg_hf.composing.plan import NO_PITCH, NONE
 from slmg_hf.copy_filter import CopyFilter, code
@@ -29,16 +26,15 @@ _OTHER_TIME_THAN_VERSE, _OTHER_PITCH_THAN_VERSE = -3.0, -6.0  # new words may ne
 _UNLIKELY = np.log([0.03, 0.03, 0.03, 0.15, 0.4], dtype=np.float32)
 
 
-class NoteRule(LogitsProcessor):
+class NoteRule:
     def __init__(self, beams: Beams) -> None:
         self.beams = beams
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+    def __call__(self, chosen: np.ndarray, scores: np.ndarray) -> np.ndarray:
         if not self.applies():
             return scores
-        changes = self.changes(input_ids.numpy())
-        changes = changes if changes.ndim == 3 else changes[:, None]
-        return torch.from_numpy(np.add(scores.numpy(), changes, dtype=np.float32))
+        changes = self.changes(chosen)
+        return scores + (changes if changes.ndim == 3 else changes[:, None])
 
     def applies(self) -> bool:
         """False saves the work, where no row would change."""
@@ -52,7 +48,7 @@ class NoteRule(LogitsProcessor):
         return self.beams.slot[name][:, None]
 
 
-class NotesInOrderLogitsProcessor(NoteRule):
+class NotesInOrderRule(NoteRule):
     """Only a song's first note can have no gap."""
 
     _LATER = np.where(GAPS[None] == 0, -np.inf, 0)
@@ -64,7 +60,7 @@ class NotesInOrderLogitsProcessor(NoteRule):
         return self._LATER
 
 
-class RestWithinGapLogitsProcessor(NoteRule):
+class RestWithinGapRule(NoteRule):
     """A rest leaves something of the note before it, if there is one."""
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
@@ -73,7 +69,7 @@ class RestWithinGapLogitsProcessor(NoteRule):
         return np.where((room[..., None] <= GAPS) & (GAPS > 0), -np.inf, 0)
 
 
-class BarsLogitsProcessor(NoteRule):
+class BarsRule(NoteRule):
     """Keeps a note on the grid and in its phrase's bars. A melisma is always free to stop."""
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
@@ -86,7 +82,7 @@ class BarsLogitsProcessor(NoteRule):
         return changes
 
 
-class RestsLogitsProcessor(NoteRule):
+class RestsRule(NoteRule):
     """No rest comes inside a word, starts off the grid or lasts a bar."""
 
     def __init__(self, beams: Beams) -> None:
@@ -100,7 +96,7 @@ class RestsLogitsProcessor(NoteRule):
         return np.where(self.beams.word_is_begun[:, None], self.inside_a_word, self.anywhere)
 
 
-class RangeLogitsProcessor(NoteRule):
+class RangeRule(NoteRule):
     """Keeps to the section's part of the voice's range, and ends the song on its tonic."""
 
     def __init__(self, beams: Beams) -> None:
@@ -134,7 +130,7 @@ class _ReturnRule(NoteRule):
         return cost * self.differs()
 
 
-class ReturningTimeLogitsProcessor(_ReturnRule):
+class ReturningTimeRule(_ReturnRule):
     for_a_verse = _OTHER_TIME_THAN_VERSE
 
     def differs(self) -> np.ndarray:
@@ -144,21 +140,21 @@ class ReturningTimeLogitsProcessor(_ReturnRule):
         return self.beams.landings != onsets[:, :1]
 
 
-class ReturningRestLogitsProcessor(_ReturnRule):
+class ReturningRestRule(_ReturnRule):
     for_a_verse = 0.0
 
     def differs(self) -> np.ndarray:
         return (self.beams.twins().rests[:, None] != GAPS) & ~self.slot("opens")
 
 
-class ReturningPitchLogitsProcessor(_ReturnRule):
+class ReturningPitchRule(_ReturnRule):
     for_a_verse = _OTHER_PITCH_THAN_VERSE
 
     def differs(self) -> np.ndarray:
         return self.beams.twins().pitches[:, self.beams.notes_so_far, None] != ALL_PITCHES
 
 
-class RefittedPitchLogitsProcessor(NoteRule):
+class RefittedPitchRule(NoteRule):
     """Where a verse's line has more or fewer syllables than before, each takes the pitch nearest in time."""
 
     def applies(self) -> bool:
@@ -171,7 +167,7 @@ class RefittedPitchLogitsProcessor(NoteRule):
         return _OTHER_PITCH_THAN_VERSE * (differs & self.slot("is_refitted")[..., None])
 
 
-class ChangeLogitsProcessor(NoteRule):
+class ChangeRule(NoteRule):
     """A line that is rewritten does not get its old tune again."""
 
     def applies(self) -> bool:
@@ -181,7 +177,7 @@ class ChangeLogitsProcessor(NoteRule):
         return NEVER * (self.slot("avoids") == ALL_PITCHES)
 
 
-class OriginalityLogitsProcessor(NoteRule):
+class OriginalityRule(NoteRule):
     """Forbids a note that leads to a long run of a training song, but for a hook's and the closing tonic."""
 
     _CODES = np.array([code(interval) for interval in range(-len(PITCHES), len(PITCHES))])
@@ -202,46 +198,51 @@ class OriginalityLogitsProcessor(NoteRule):
         return np.where(refused[beams.rows[:, None], codes] & is_free, -np.inf, 0)
 
 
-class LikelyLogitsProcessor(NoteRule):
+class LikelyRule(NoteRule):
     """Min-p sampling. Each unlikely note is rare, but together they would put a wrong one in most songs.
 
     A phrase that recalls another keeps closer to the likeliest, or chance would soon lead it away.
     """
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        values = scores.numpy()
-        lowest = values.max(-1, keepdims=True) + _UNLIKELY[self.slot("likeness")][..., None]
-        return torch.from_numpy(np.where(values < lowest, -np.inf, values))
+    def __call__(self, chosen: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        lowest = scores.max(-1, keepdims=True) + _UNLIKELY[self.slot("likeness")][..., None]
+        return np.where(scores < lowest, -np.inf, scores)
 
 
-class NoteProcessors(NamedTuple):
-    gap: Sequence[LogitsProcessor] = ()
-    rest: Sequence[LogitsProcessor] = ()
-    pitch: Sequence[LogitsProcessor] = ()
-    further_gap: Sequence[LogitsProcessor] = ()  # to a further note on the same syllable
-
-    def then(self, more: "NoteProcessors") -> "NoteProcessors":
-        return NoteProcessors(*([*first, *second] for first, second in zip(self, more, strict=True)))
+def ruled(rules: Sequence[NoteRule], chosen: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    for rule in rules:
+        scores = rule(chosen, scores)
+    return scores
 
 
-def well_formed(beams: Beams) -> NoteProcessors:
+class NoteRules(NamedTuple):
+    gap: Sequence[NoteRule] = ()
+    rest: Sequence[NoteRule] = ()
+    pitch: Sequence[NoteRule] = ()
+    further_gap: Sequence[NoteRule] = ()  # to a further note on the same syllable
+
+    def then(self, more: "NoteRules") -> "NoteRules":
+        return NoteRules(*([*first, *second] for first, second in zip(self, more, strict=True)))
+
+
+def well_formed(beams: Beams) -> NoteRules:
     """The rules without which there is no melody at all."""
-    return NoteProcessors([NotesInOrderLogitsProcessor(beams)], [RestWithinGapLogitsProcessor(beams)])
+    return NoteRules([NotesInOrderRule(beams)], [RestWithinGapRule(beams)])
 
 
-def what_must_hold(beams: Beams, copy_filter: CopyFilter) -> NoteProcessors:
-    times = [BarsLogitsProcessor(beams), ReturningTimeLogitsProcessor(beams)]
-    rests = [RestsLogitsProcessor(beams), ReturningRestLogitsProcessor(beams)]
+def what_must_hold(beams: Beams, copy_filter: CopyFilter) -> NoteRules:
+    times = [BarsRule(beams), ReturningTimeRule(beams)]
+    rests = [RestsRule(beams), ReturningRestRule(beams)]
     pitches = [
-        RangeLogitsProcessor(beams),
-        ReturningPitchLogitsProcessor(beams),
-        RefittedPitchLogitsProcessor(beams),
-        ChangeLogitsProcessor(beams),
-        OriginalityLogitsProcessor(beams, copy_filter),
+        RangeRule(beams),
+        ReturningPitchRule(beams),
+        RefittedPitchRule(beams),
+        ChangeRule(beams),
+        OriginalityRule(beams, copy_filter),
     ]
-    return well_formed(beams).then(NoteProcessors(times, rests, pitches, times))
+    return well_formed(beams).then(NoteRules(times, rests, pitches, times))
 
 
-def only_likely(beams: Beams) -> NoteProcessors:
-    likely = [LikelyLogitsProcessor(beams)]
-    return NoteProcessors(likely, likely, likely)
+def only_likely(beams: Beams) -> NoteRules:
+    likely = [LikelyRule(beams)]
+    return NoteRules(likely, likely, likely)
