@@ -96,6 +96,13 @@ def test_lines_follow_without_a_dead_bar_and_no_rest_breaks_a_word(write, meter)
         assert all(note.end == after.start for note, after in pairwise(song.notes) if note.word == after.word)
 
 
+def test_even_a_short_chorus_lies_above_its_verse(write):
+    lyric = "[Verse]\nThe ferry leaves\nA summer goes\n[Chorus]\nCarry me home\nUnder the moon"
+    for song in write.melody(lyric, seed=0, count=40, b3=1):
+        verse, chorus = (fmean(note.pitch for note in song.notes if note.line // 2 == at) for at in (0, 1))
+        assert chorus > verse
+
+
 def test_a_song_carries_what_the_band_needs(write):
     song = write.melody(LYRIC, style="jazz", seed=5, b3=1)
     assert (song.style, song.swing, song.voice, song.band_seed) == ("jazz", True, "alto", 5)

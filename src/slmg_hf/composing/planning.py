@@ -30,7 +30,7 @@ from slmg_hf.text.lexicon import Lexicon
 _CHORUSES, _LEAD_ON = ("chorus", "refrain"), ("pre-chorus", "bridge")
 # Semitones from the voice's middle to a section's, of which a seed takes one. A real section reaches about
 # six below its middle and five above, so a larger lift would press the tune against the ends of the voice.
-_LIFTS = {"chorus": (3,), "refrain": (3,), "bridge": (0, 1, 2), "pre-chorus": (-1, 0)}
+_LIFTS = {"chorus": (2, 3), "refrain": (2, 3), "bridge": (0, 1, 2), "pre-chorus": (-1, 0)}
 _UNDER_A_LIFT, _LEVEL = (-2,), (-1, 0, 1)
 _COMPASSES = range(9, 17)  # semitones: four in five real sections have one of these
 _PACE_SPREAD = 0.22  # of the logarithm, between songs of one style

@@ -16,10 +16,13 @@ from slmg_hf.search.beams import GAPS, Beams
 
 ALL_PITCHES = np.array(PITCHES)
 REACH = 8  # semitones either side of the voice's middle
+_LEAST_LIFT = 2  # semitones from there to the middle of a section that is meant to be high or low
+_LATEST, _CLEAR_OF_MIDDLE = 32, 1  # so many of its syllables should lie so many semitones to its own side
 
 # In nats. Only what no song may do is infinite, so that when two rules clash, one of them gives way.
 NEVER = -30.0
 _EACH_TICK_OUTSIDE = -3.0  # of a phrase's bars
+_PULL, _MOST_PULL = 0.06, 0.8  # on each semitone of a note, for each that its section falls short
 _OTHER_THAN_HOOK = -100.0
 _OTHER_TIME_THAN_VERSE, _OTHER_PITCH_THAN_VERSE = -3.0, -6.0  # new words may need another rhythm
 # Beside the likeliest choice, by how like an earlier phrase this one is to be: see `composing.plan`.
@@ -109,6 +112,32 @@ class RangeRule(NoteRule):
     def changes(self, chosen: np.ndarray) -> np.ndarray:
         strays = np.abs(ALL_PITCHES - self.slot("register")) > REACH
         return np.where(self.slot("ends_song"), self.at_home, self.in_range + NEVER * strays)
+
+
+class LiftRule(NoteRule):
+    """Draws a chorus back above the voice's middle if it has strayed, and its verses back below.
+
+    The pull grows with how far the section's latest notes have gone over to the wrong side.
+    """
+
+    def __init__(self, beams: Beams) -> None:
+        super().__init__(beams)
+        self.middles = np.array([[plan.setting.middle - plan.setting.home] for plan in beams.plans])
+        self.registers = beams.charts.slots["register"][beams.song_of_row]  # [rows, slots]
+        lifts = self.registers - self.middles
+        self.sides = np.sign(lifts) * (np.abs(lifts) >= _LEAST_LIFT)  # 1 above, -1 below, and 0 for neither
+
+    def applies(self) -> bool:
+        return bool(self.sides[:, self.beams.at].any())
+
+    def changes(self, chosen: np.ndarray) -> np.ndarray:
+        at = self.beams.at
+        latest, side = slice(max(0, at - _LATEST), at), self.sides[:, at, None]
+        heights = side * (self.beams.melody.pitches[:, latest, 0] - self.middles)
+        is_this_section = self.registers[:, latest] == self.slot("register")
+        shortfall = ((_CLEAR_OF_MIDDLE - heights) * is_this_section).sum(1, keepdims=True)
+        pull = np.minimum(_PULL * np.maximum(shortfall, 0), _MOST_PULL)
+        return pull * np.minimum(0, side * (ALL_PITCHES - self.slot("register")))
 
 
 class _ReturnRule(NoteRule):
@@ -235,6 +264,7 @@ def what_must_hold(beams: Beams, copy_filter: CopyFilter) -> NoteRules:
     rests = [RestsRule(beams), ReturningRestRule(beams)]
     pitches = [
         RangeRule(beams),
+        LiftRule(beams),
         ReturningPitchRule(beams),
         RefittedPitchRule(beams),
         ChangeRule(beams),
