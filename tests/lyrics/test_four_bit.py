@@ -14,8 +14,8 @@ from slmg_hf.checkpoints import songwriter
 from slmg_hf.downloads.pins import PINS, Pin
 from slmg_hf.lyrics import local
 from slmg_hf.lyrics.four_bit_lyricist import FourBitLyricist
-from slmg_hf.runtime import four_bit
-from slmg_hf.runtime.four_bit_graph import FourBitNetwork
+from slmg_hf.runtime import four_bit, four_bit_network
+from slmg_hf.runtime.four_bit_network import FourBitNetwork
 from slmg_hf.runtime.token_tree import TokenTree
 
 CPU = torch.device("cpu")
@@ -69,21 +69,76 @@ def test_branches_at_four_bits_score_nearly_as_whole_texts_do(config, tmp_path):
         np.testing.assert_allclose(TokenTree(tree.network).read(text)[0], row, atol=0.05)
 
 
-def test_a_large_model_is_converted_once_and_its_prompt_is_read_once(large, tmp_path, monkeypatch):
-    def scores():
-        lyricist = local.open_lyricist(large, CPU, torch.float32, cache_dir=tmp_path / "cache")
-        assert isinstance(lyricist, FourBitLyricist)
-        with lyricist.reading() as reader:
-            return reader.read([*lyricist.fixed_prompt(), 7])[1]
+@torch.no_grad()
+def test_a_wide_matrix_scores_in_pieces_as_it_does_whole(large, tmp_path, monkeypatch):
+    def scores(folder):
+        folder.mkdir()
+        four_bit.convert(large, folder)
+        return TokenTree(FourBitNetwork(folder)).read([5, 6, 7])
 
-    first, runs = scores(), []
+    whole = scores(tmp_path / "whole")
+    monkeypatch.setattr(four_bit, "_WIDEST_PIECE", 64)
+    np.testing.assert_allclose(scores(tmp_path / "pieces"), whole, atol=0.05)
+
+
+@torch.no_grad()
+def test_a_chats_first_token_is_not_rounded(tmp_path):
+    model, cache = saved_model(CONFIGS[1], tmp_path / "source"), transformers.DynamicCache()
+    four_bit.convert(tmp_path / "source", tmp_path)
+    network = FourBitNetwork(tmp_path)
+    TokenTree(network).read([network.first_token, 6])
+    model(torch.tensor([[network.first_token]]), cache=cache, use_cache=True)
+    np.testing.assert_allclose(network.pairs[-1, ..., :1, :], cache.layers[-1].values, atol=0.02)
+
+
+def test_a_text_may_outgrow_the_usual_room(large, tmp_path, monkeypatch):
+    four_bit.convert(large, tmp_path)
+    text = np.random.default_rng(0).integers(256, size=600).tolist()
+    roomy = TokenTree(FourBitNetwork(tmp_path)).read(text)
+    monkeypatch.setattr(four_bit_network, "_USUAL_PLACES", 8)
+    np.testing.assert_allclose(TokenTree(FourBitNetwork(tmp_path)).read(text), roomy, atol=1e-4)
+
+
+def scores_after_the_prompt(folder, cache_dir):
+    lyricist = local.open_lyricist(folder, CPU, torch.float32, cache_dir=cache_dir)
+    assert isinstance(lyricist, FourBitLyricist)
+    with lyricist.reading() as reader:
+        return reader.read([*lyricist.fixed_prompt(), 7])[1]
+
+
+def test_a_large_model_is_converted_once_and_its_prompt_is_read_once(large, tmp_path, monkeypatch):
+    first, runs = scores_after_the_prompt(large, tmp_path), []
     run = FourBitNetwork.run
     monkeypatch.setattr(four_bit, "convert", None)
     monkeypatch.setattr(
         FourBitNetwork, "run", lambda self, *given: runs.append(given[0]) or run(self, *given)
     )
-    np.testing.assert_array_equal(scores(), first)
+    np.testing.assert_array_equal(scores_after_the_prompt(large, tmp_path), first)
     assert runs == [[7]]
+
+
+def flip_a_bit(file, at):
+    data = bytearray(file.read_bytes())
+    data[at] ^= 1
+    file.write_bytes(data)
+
+
+def test_damaged_weights_are_refused(large, tmp_path):
+    local.open_lyricist(large, CPU, torch.float32, cache_dir=tmp_path)
+    [file] = tmp_path.rglob(songwriter.FOUR_BIT_WEIGHTS)
+    flip_a_bit(file, -1)
+    with pytest.raises(SlmgError, match=f"is damaged.* delete {file.parent}"):
+        local.open_lyricist(large, CPU, torch.float32, cache_dir=tmp_path)
+
+
+@pytest.mark.parametrize("damage", [lambda file: flip_a_bit(file, -1), lambda file: file.write_bytes(b"")])
+def test_a_damaged_prompt_is_read_again(large, tmp_path, damage):
+    first = scores_after_the_prompt(large, tmp_path)
+    [file] = tmp_path.rglob("prompts/*")
+    whole = file.read_bytes()
+    damage(file)
+    np.testing.assert_array_equal(scores_after_the_prompt(large, tmp_path), first)
+    assert file.read_bytes() == whole
 
 
 def test_a_conversion_that_fails_leaves_nothing_behind(large, tmp_path):

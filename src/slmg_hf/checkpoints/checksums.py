@@ -9,6 +9,8 @@ import shutil
 from pathlib import Path
 from typing import BinaryIO
 
+from safetensors.torch import save_file
+from torch import Tensor
 from xxhash import xxh3_64
 
 from slmg_hf.files import replacing
@@ -57,12 +59,29 @@ def record_checksums(folder: Path) -> None:
             shutil.copyfileobj(old, new)
 
 
+def save_with_checksum(tensors: dict[str, Tensor], path: Path) -> None:
+    """Unlike `record_checksums`, it needs no room for a second copy of the file."""
+    save_file(tensors, path, {_KEY: _BLANK})
+    with path.open("r+b") as file:
+        header = _read_header(file)
+        header = _RECORDED.sub(_checksum(header, file), header)
+        file.seek(_WORD)
+        file.write(header)
+
+
+def is_damaged(path: Path) -> bool:
+    with path.open("rb") as file:
+        recorded = _RECORDED.search(header := _read_header(file))
+        return recorded is not None and recorded[0] != _checksum(header, file)
+
+
+def check_checksum(path: Path, cure: str = "copy it again") -> None:
+    """The `cure` is for a file that is not a link in the Hub's cache."""
+    if is_damaged(path):
+        cure = f"delete {path.resolve()} to download it again" if path.is_symlink() else cure
+        raise ValueError(f"{path.name} is damaged, and does not match its checksum: {cure}")
+
+
 def check_checksums(folder: Path) -> None:
     for path in _weights_in(folder):
-        with path.open("rb") as file:
-            recorded = _RECORDED.search(header := _read_header(file))
-            if recorded and recorded[0] != _checksum(header, file):
-                cure = (
-                    f"delete {path.resolve()} to download it again" if path.is_symlink() else "copy it again"
-                )
-                raise ValueError(f"{path.name} is damaged, and does not match its checksum: {cure}")
+        check_checksum(path)

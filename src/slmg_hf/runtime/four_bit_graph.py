@@ -1,39 +1,44 @@
-"""Run the weights that `four_bit` wrote, as one onnxruntime graph. See `token_tree.Network`."""
+"""The weights that `four_bit` wrote, as one onnxruntime graph. `four_bit_network` runs it."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnxruntime
 import torch
 from onnx import ModelProto, TensorProto, helper
-from safetensors import safe_open
-from transformers import AutoConfig, PreTrainedConfig
-from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding
+from transformers import PreTrainedConfig
 
-from slmg_hf.checkpoints.songwriter import FOUR_BIT_WEIGHTS
-from slmg_hf.runtime.four_bit import EMBEDDING, HEAD
+from slmg_hf.runtime.four_bit import HEAD, exact_head, piece_count
 
-PLACES = 3072  # for a prompt and a line's beams. Memory is taken only as they fill
+_RESCORED = 32  # the likeliest tokens of each row
 _MICROSOFT = "com.microsoft"
 _INT8_PRODUCTS = 4  # MatMulNBits's accuracy level
-_TYPES = {"F32": TensorProto.FLOAT, "U8": TensorProto.UINT8}
+_TYPES = {"F32": TensorProto.FLOAT, "BF16": TensorProto.BFLOAT16, "U8": TensorProto.UINT8}
 _INPUTS = {
     "x": TensorProto.FLOAT,  # [1, tokens, width]
-    "positions": TensorProto.INT64,  # [1, tokens]
-    "bias": TensorProto.FLOAT,  # [1, 1, tokens, places]
+    "bias": TensorProto.FLOAT,  # [1, 1, tokens * sharing, places]
     "last_place": TensorProto.INT32,  # [1]
     "places": TensorProto.INT32,  # []
     "wanted": TensorProto.INT64,  # [rows]
-    "cos": TensorProto.FLOAT,  # [PLACES, head size / 2]
+    "cos": TensorProto.FLOAT,  # [1, tokens, head size / 2]
     "sin": TensorProto.FLOAT,
 }
 
 
-def _pair_names(config: PreTrainedConfig) -> list[str]:
+def pair_names(config: PreTrainedConfig) -> list[str]:
     return [f"{kind}.{layer}" for layer in range(config.num_hidden_layers) for kind in ("keys", "values")]
+
+
+def sharing_heads(config: PreTrainedConfig) -> int:
+    """How many heads of queries share one of keys and values."""
+    return config.num_attention_heads // config.num_key_value_heads
+
+
+def head_size(config: PreTrainedConfig) -> int:
+    return getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
 
 
 class _Graph:
@@ -71,12 +76,13 @@ class _Graph:
         weight = self.weight(f"{name}.weight")
         return self.node("RMSNormalization", x, weight, axis=-1, epsilon=self.config.rms_norm_eps)
 
-    def linear(self, x: str, name: str) -> str:
-        rows, blocks, block_bytes = self.header[f"{name}.levels"]["shape"]
-        product = self.node(
+    def product(self, x: str, piece: str, bias: str) -> str:
+        rows, blocks, block_bytes = self.header[f"{piece}.levels"]["shape"]
+        return self.node(
             "MatMulNBits",
-            self.node("Mul", x, self.weight(f"{name}.input_scales")),
-            *(self.weight(f"{name}.{part}") for part in ("levels", "scales", "zeros")),
+            x,
+            *(self.weight(f"{piece}.{part}") for part in ("levels", "scales", "zeros")),
+            *("", bias),
             domain=_MICROSOFT,
             N=rows,
             K=blocks * block_bytes * 2,
@@ -84,25 +90,53 @@ class _Graph:
             block_size=block_bytes * 2,
             accuracy_level=_INT8_PRODUCTS,
         )
-        has_bias = f"{name}.bias" in self.header
-        return self.node("Add", product, self.weight(f"{name}.bias")) if has_bias else product
+
+    def linear(self, x: str, name: str) -> str:
+        """A wide matrix is in pieces, each of which takes some of the inputs."""
+        x, bias = self.node("Mul", x, self.weight(f"{name}.input_scales")), self.weight(f"{name}.bias")
+        pieces = [f"{name}.{at}" for at in range(piece_count(*self.header[f"{name}.input_scales"]["shape"]))]
+        if len(pieces) == 1:
+            return self.product(x, pieces[0], bias)
+        widths = [2 * math.prod(self.header[f"{piece}.levels"]["shape"][1:]) for piece in pieces]
+        shares = [f"{piece}.input" for piece in pieces]
+        self.node("Split", x, self.constant(*widths), outputs=shares, axis=-1)
+        return self.node("Sum", *map(self.product, shares, pieces, [bias, *[""] * (len(pieces) - 1)]))
+
+    def constant(self, *numbers: int) -> str:
+        name = f"constant {len(self.initializers)}"
+        self.initializers.append(helper.make_tensor(name, TensorProto.INT64, [len(numbers)], numbers))
+        return name
+
+    def moved(self, x: str, shape: Sequence[int], order: Sequence[int], width: int) -> str:
+        """[1, rows, width], from `x` cut into this `shape`, with its axes in this `order`."""
+        transposed = self.node("Transpose", self.node("Reshape", x, self.constant(*shape)), perm=order)
+        return self.node("Reshape", transposed, self.constant(1, -1, width))
 
     def attention(self, x: str, layer: int) -> str:
-        name, config = f"model.layers.{layer}.self_attn", self.config
-        rotates = config.no_rope_layers[layer] if hasattr(config, "no_rope_layers") else True  # 0 for none
+        """Several query heads share each head of keys, which onnxruntime would read anew for each of them.
+
+        So those are given to it as further rows of one head. It wants a key and a value for every row, and
+        gets copies, which take places that no row sees.
+        """
+        name, config, sharing = f"model.layers.{layer}.self_attn", self.config, sharing_heads(self.config)
+        heads, size = config.num_key_value_heads, head_size(config)
+        queries, keys, values = (self.linear(x, f"{name}.{part}_proj") for part in "qkv")
+        if not hasattr(config, "no_rope_layers") or config.no_rope_layers[layer]:  # 0 is for no rotation
+            queries = self.node("RotaryEmbedding", queries, "cos", "sin", num_heads=heads * sharing)
+            keys = self.node("RotaryEmbedding", keys, "cos", "sin", num_heads=heads)
         mixed = self.node(
             "GroupQueryAttention",
-            *(self.linear(x, f"{name}.{part}_proj") for part in "qkv"),
+            self.moved(queries, (-1, heads, sharing, size), (2, 0, 1, 3), heads * size),
+            *(self.node("Tile", each, self.constant(1, sharing, 1)) for each in (keys, values)),
             *(f"keys.{layer}", f"values.{layer}", "last_place", "places"),
-            *(("cos", "sin", "positions") if rotates else ("", "", "")),
-            "bias",
+            *("", "", "", "bias"),
             outputs=[f"mixed.{layer}", f"new keys.{layer}", f"new values.{layer}"],
             domain=_MICROSOFT,
-            num_heads=config.num_attention_heads,
-            kv_num_heads=config.num_key_value_heads,
-            do_rotary=int(rotates),
+            num_heads=heads,
+            kv_num_heads=heads,
         )
-        return self.linear(mixed, f"{name}.o_proj")
+        by_token = self.moved(mixed, (sharing, -1, heads, size), (1, 2, 0, 3), heads * sharing * size)
+        return self.linear(by_token, f"{name}.o_proj")
 
     def feed_forward(self, x: str, layer: int) -> str:
         name = f"model.layers.{layer}.mlp"
@@ -110,6 +144,15 @@ class _Graph:
             "QuickGelu", self.linear(x, f"{name}.gate_proj"), domain=_MICROSOFT, alpha=1.0
         )  # SiLU
         return self.linear(self.node("Mul", gate, self.linear(x, f"{name}.up_proj")), f"{name}.down_proj")
+
+    def logits(self, x: str) -> str:
+        """[rows, vocabulary]. The highest are worked out again, with weights that are not rounded."""
+        x = self.node("Squeeze", self.norm(x, "model.norm"), self.constant(0))
+        rough, outputs = self.linear(x, HEAD), ["highest logits", "likeliest"]
+        self.node("TopK", rough, self.constant(_RESCORED), outputs=outputs, sorted=0)
+        rows = self.node("Gather", self.weight(exact_head(self.config)), "likeliest")
+        exact = self.node("Einsum", self.node("Cast", rows, to=TensorProto.FLOAT), x, equation="rtw,rw->rt")
+        return self.node("ScatterElements", rough, "likeliest", exact, axis=1)
 
     def model(self) -> ModelProto:
         x = "x"
@@ -119,9 +162,9 @@ class _Graph:
             x = self.node(
                 "Add", x, self.feed_forward(self.norm(x, f"{name}.post_attention_layernorm"), layer)
             )
-        logits = self.linear(self.norm(self.node("Gather", x, "wanted", axis=1), "model.norm"), HEAD)
+        logits = self.logits(self.node("Gather", x, "wanted", axis=1))
         self.node("LogSoftmax", logits, outputs=["log_probs"], axis=-1)
-        pairs = _pair_names(self.config)
+        pairs = pair_names(self.config)
         inputs = _INPUTS | dict.fromkeys(pairs, TensorProto.FLOAT)
         outputs = ["log_probs", *(f"new {name}" for name in pairs)]
         graph = helper.make_graph(
@@ -135,58 +178,14 @@ class _Graph:
         return helper.make_model(graph, opset_imports=operators, ir_version=11)
 
 
-def _session(config: PreTrainedConfig, file: Path) -> onnxruntime.InferenceSession:
+def open_session(config: PreTrainedConfig, file: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
     options.enable_mem_pattern = False
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(file.parent))
     options.add_session_config_entry("session.force_spinning_stop", "1")  # leave the cores to the classifier
+    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     onnxruntime.disable_telemetry_events()
     model = _Graph(config, file).model().SerializeToString()
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-
-
-class FourBitNetwork:
-    def __init__(self, folder: Path) -> None:
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        file = (folder / FOUR_BIT_WEIGHTS).resolve()  # the Hub's cache holds links
-        self.session = _session(config, file)
-        with safe_open(file, "pt") as opened:
-            self.embedding = opened.get_tensor(f"{EMBEDDING}.weight")  # mapped, so only rows in use are read
-        cos, sin = LlamaRotaryEmbedding(config)(torch.zeros(0), torch.arange(PLACES)[None])
-        head_size, names = cos.shape[-1], _pair_names(config)
-        # [keys and values of each layer, 1, heads, places, head size], which the graph writes in place
-        self.pairs = np.zeros((len(names), 1, config.num_key_value_heads, PLACES, head_size), np.float32)
-        self.binding = self.session.io_binding()
-        for name, turns in (("cos", cos), ("sin", sin)):
-            self.binding.bind_cpu_input(name, turns[0, :, : head_size // 2].contiguous().numpy())
-        self.buffers = dict(
-            zip(names, map(onnxruntime.OrtValue.ortvalue_from_numpy, self.pairs), strict=True)
-        )
-        for name, buffer in self.buffers.items():
-            self.binding.bind_ortvalue_input(name, buffer)
-            self.binding.bind_ortvalue_output(f"new {name}", buffer)
-
-    def run(self, tokens: Sequence[int], seen: np.ndarray, wanted: Sequence[int]) -> np.ndarray:
-        places = seen.shape[1]
-        if places > PLACES:
-            raise ValueError(f"a prompt and its beams may have {PLACES} tokens, and not {places}")
-        inputs = {
-            "x": self.embedding[list(tokens)].float().numpy()[None],
-            "positions": seen.sum(1, dtype=np.int64)[None] - 1,
-            "bias": np.where(seen, 0, np.finfo(np.float32).min)[None, None],
-            "last_place": np.array([places - 1], np.int32),
-            "places": np.array(places, np.int32),
-            "wanted": np.array(wanted, np.int64),
-        }
-        for name, values in inputs.items():
-            self.binding.bind_cpu_input(name, values)
-        log_probs = np.empty((1, len(wanted), len(self.embedding)), np.float32)
-        self.binding.bind_ortvalue_output("log_probs", onnxruntime.OrtValue.ortvalue_from_numpy(log_probs))
-        self.session.run_with_iobinding(self.binding)
-        return log_probs[0]
-
-    def keep(self, places: Sequence[int]) -> None:
-        in_place = sum(place == at for at, place in enumerate(places))
-        self.pairs[..., in_place : len(places), :] = self.pairs[..., list(places[in_place:]), :]
