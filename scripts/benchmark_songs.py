@@ -123,6 +123,13 @@ def commands(args: argparse.Namespace) -> Rows:
     for source, target in (("mid", "musicxml"), ("musicxml", "abc"), ("abc", "mid"), ("json", "pdf")):
         costs = (slmg("convert", f"{n}.{source}", "-o", f"out.{target}", "--force") for n in SIZES)
         yield f"slmg convert, {source} to {target}", row(*costs)
+    for name, arguments in {
+        "edit": ["edit", "--line", 1, "We counted the boats in the bay", "-o", "out.json"],
+        "harmonize": ["harmonize", "-o", "out.json"],
+        "convert, to a chord sheet": ["convert", "--chord-sheet", "-o", "out.pdf"],
+    }.items():
+        costs = (slmg(arguments[0], f"{n}.json", *arguments[1:], "--force", runs=3) for n in SIZES)
+        yield f"slmg {name}", row(*costs)
     importing = partial(command, "-c", "from transformers import PreTrainedModel")
     pairs = [(importing(), slmg(*compose, COMPOSER)) for _ in range(3)]
     imported, composed = (sorted(costs)[1] for costs in zip(*pairs, strict=True))
