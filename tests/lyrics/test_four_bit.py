@@ -163,11 +163,11 @@ def test_the_songwriter_takes_only_the_weights_that_it_is_pinned_to(large, tmp_p
     assert songwriter.is_here(tmp_path)
 
 
-def test_an_aside_follows_the_reserved_text_and_leaves_the_tree_alone(large, tmp_path):
+def test_an_aside_follows_its_own_prompt_and_leaves_the_tree_alone(large, tmp_path):
     four_bit.convert(large, tmp_path)
     network = FourBitNetwork(tmp_path)
     alone = [TokenTree(network).read(text)[0] for text in ([5, 6, 7], [1, 2, 3, 4], [1, 2, 3, 9])]
-    tree = TokenTree(network, reserved=2)  # the network has just read 1 and 2
+    tree, prompt = TokenTree(network), network.pairs[..., :2, :].copy()  # it has just read 1 and 2
     tree.read([5, 6])
-    asides = tree.aside([[3, 4], [3, 9]])
+    asides = tree.aside(prompt, [[3, 4], [3, 9]])
     np.testing.assert_allclose([*tree([0], [7]), *asides], alone, atol=0.05)

@@ -96,6 +96,28 @@ def test_the_plan_reaches_the_song_and_lines_come_as_they_are_written(knowing):
     assert set(told[:2]) == {"The weeds are waist high in Leeds", "Priya, nothing grows from seeds"}
 
 
+def test_a_chorus_opens_with_its_hook_if_it_can(knowing):
+    late, early = "Walk away and dig it up", "Dig it up and walk away"
+    shape = {"title": "Dig it up", "form": "chorus", "lines": 1}
+    assert knowing(late, early)(**shape).lyrics == early
+    assert knowing(late)(**shape).lyrics == late
+
+
+@pytest.mark.parametrize(
+    ("title", "line"),
+    [
+        ("The Lord is good", "The Lord is good to my friends"),
+        ("Goodbye Swindon", "Goodbye Swindon, we are off"),
+        ("Take The Long Road", "Take the long road to the sea"),
+    ],
+)
+def test_only_names_keep_a_titles_capitals_in_its_line(knowing, title, line):
+    write = knowing(line)
+    assert write(title=title, form="chorus", lines=1).lyrics == line
+    opening = line[: len(title)]
+    assert f'must begin with "{opening}"' in write.writer.lyricist.chat.asked[-1][-1]["content"]
+
+
 def test_a_name_that_has_no_room_is_reported(knowing):
     with pytest.warns(SlmgWarning, match="no room for Bartholomew"):
         knowing("Go home")(about="for Bartholomew", lines=1, line_syllables=[2])

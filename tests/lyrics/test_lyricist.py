@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from made_songs import line_lengths, made_song
 
 import slmg_hf
 from slmg_hf.copy_filter import CopyFilter
+from slmg_hf.lyrics.habits import CHAT
 from slmg_hf.music.rhythm import beat_strength
 from slmg_hf.text import plain_words, read_word
 from slmg_hf.text.unwanted import is_unwanted
@@ -165,6 +167,17 @@ def test_a_small_lyricist_does_not_sing_the_brief_back(choose):
     assert choose(lines, line_syllables=[5], about="we sit by the lake", strength=0) == [
         "we swim in the lake"
     ]
+
+
+def test_margins_spare_the_model_the_beams_that_are_far_behind(choose, lyricist, monkeypatch):
+    lines, rows, call = {"we watch the moon.": 0, "they eat the dust.": 9}, [], Script.__call__
+    monkeypatch.setattr(Script, "__call__", lambda *given: rows.extend(given[2]) or call(*given))
+    model = lyricist.writer.lyricist
+    [dust] = model.encode(" dust")
+    assert (choose(lines), dust in rows) == (["we watch the moon"], True)
+    rows.clear()
+    monkeypatch.setattr(model, "habits", replace(model.habits, margins=CHAT.margins))
+    assert (choose(lines), dust in rows) == (["we watch the moon"], False)
 
 
 def test_a_finished_sentence_beats_a_slightly_likelier_fragment(choose):

@@ -27,14 +27,14 @@ def _digest(value: object) -> str:
 
 
 class _TreeReader:
-    def __init__(self, tree: TokenTree) -> None:
-        self.tree = tree
+    def __init__(self, tree: TokenTree, proofreading_pairs: np.ndarray) -> None:
+        self.tree, self.proofreading_pairs = tree, proofreading_pairs
 
     def read(self, text: Sequence[int]) -> tuple[TokenTree, np.ndarray]:
         return self.tree, self.tree.read(text)
 
     def proofread(self, questions: Sequence[Sequence[int]]) -> np.ndarray:
-        return self.tree.aside(questions)
+        return self.tree.aside(self.proofreading_pairs, questions)
 
 
 class FourBitLyricist(SteeredLyricist):
@@ -45,36 +45,39 @@ class FourBitLyricist(SteeredLyricist):
         self.network, self.lock = FourBitNetwork(folder), Lock()
 
     @cached_property
-    def _prompts(self) -> tuple[list[int], list[int]]:
-        """The tokens with which every proofreading begins, and every song."""
-        return [self.network.first_token, *self.encode(PROMPT)], self.fixed_prompt()
+    def _prompts(self) -> dict[str, list[int]]:
+        """The tokens with which every song begins, and every proofreading."""
+        return {
+            "writing": self.fixed_prompt(),
+            "proofreading": [self.network.first_token, *self.encode(PROMPT)],
+        }
 
-    def _read_prompts(self) -> np.ndarray:
-        proofreading, writing = self._prompts
-        TokenTree(self.network).read(proofreading)
-        if writing:
-            TokenTree(self.network, reserved=len(proofreading)).read(writing)
-        return self.network.pairs[..., : len(proofreading) + len(writing), :].copy()
+    def _pairs_of(self, prompt: list[int]) -> np.ndarray:
+        if prompt:
+            TokenTree(self.network).read(prompt)
+        return self.network.pairs[..., : len(prompt), :].copy()
 
     @cached_property
-    def _prompts_pairs(self) -> np.ndarray:
-        """Their keys and values take as long as a song, so they are kept on disk, in one file for a model."""
+    def _pairs(self) -> dict[str, np.ndarray]:
+        """The prompts' keys and values. They take as long as a song, so a model's are kept in a file."""
         weights = (self.folder / FOUR_BIT_WEIGHTS).resolve()
         file = cache_folder(self.cache_dir) / "prompts" / f"{_digest(weights)}.safetensors"
         version = _digest((weights.stat().st_mtime_ns, self._prompts))
         with suppress(OSError, SafetensorError, KeyError):
             if not is_damaged(file):
-                return load_file(file)[version].numpy()
-        pairs = self._read_prompts()
+                kept = load_file(file)
+                return {name: kept[f"{name} {version}"].numpy() for name in self._prompts}
+        pairs = {name: self._pairs_of(prompt) for name, prompt in self._prompts.items()}
         with suppress(OSError, SafetensorError):  # a cache that is full or read-only only costs time
             file.parent.mkdir(parents=True, exist_ok=True)
             with replacing(file) as draft:
-                save_with_checksum({version: torch.from_numpy(pairs)}, draft)
+                save_with_checksum(
+                    {f"{name} {version}": torch.from_numpy(pairs[name]) for name in pairs}, draft
+                )
         return pairs
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
         with self.lock:  # the network has one memory
-            proofreading, writing = self._prompts
-            self.network.put(self._prompts_pairs)
-            yield _TreeReader(TokenTree(self.network, writing, reserved=len(proofreading)))
+            self.network.put(self._pairs["writing"])
+            yield _TreeReader(TokenTree(self.network, self._prompts["writing"]), self._pairs["proofreading"])

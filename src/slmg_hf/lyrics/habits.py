@@ -2,6 +2,19 @@
 
 from dataclasses import dataclass, replace
 from math import inf
+from typing import NamedTuple
+
+
+class Margins(NamedTuple):
+    """How far a beam may trail another before the search drops it, and so saves the model's time."""
+
+    going_on: float  # the best beam that goes on
+    with_phrase: float  # the same, if it has paid for one of the phrases that its line should have
+    ending: (
+        float  # the same, if it would end its line here. A line in a rhyme is allowed the rhyme's cost too
+    )
+    among_endings: float  # the best beam that would end the line here
+    in_rhyme: float  # the best finished line, if it would end one of a rhyme's two lines
 
 
 @dataclass(frozen=True)
@@ -19,7 +32,8 @@ class Habits:
     copied_words: int  # in a row, that the copy filter must refuse. It refuses one in 16 innocent words too
     sure_stops: tuple[
         float, float
-    ]  # the log-probability of a sentence's end that a line, and a stanza, needs
+    ]  # the log-probability of a full stop that a line, and a stanza, must reach
+    margins: Margins
 
 
 # It was tuned on the very songs that the copy filter holds, and they have no punctuation.
@@ -36,6 +50,7 @@ PLAIN = Habits(
     wear=0.6,
     copied_words=1,
     sure_stops=(-6, -6),
+    margins=Margins(going_on=inf, with_phrase=inf, ending=inf, among_endings=inf, in_rhyme=4),
 )
 CHAT = Habits(
     chats=True,
@@ -50,5 +65,6 @@ CHAT = Habits(
     wear=0.3,
     copied_words=2,
     sure_stops=(-6, 0),
+    margins=Margins(going_on=3.5, with_phrase=8, ending=4, among_endings=3, in_rhyme=2),
 )
 ASKED = replace(CHAT, syllable_cost=0, word_cost=0, poor_line=-inf)  # a server tells no log-probabilities

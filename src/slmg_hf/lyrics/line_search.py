@@ -2,76 +2,37 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from slmg_hf.lyrics.habits import Margins
 from slmg_hf.lyrics.judge import LineJudge, Offer
-from slmg_hf.lyrics.rhymes import rhyme_fault, rhyming_part
+from slmg_hf.lyrics.vocabulary import MARKS, TokenVocabulary
 from slmg_hf.lyrics.word_rules import last_word_extra
 from slmg_hf.runtime.scores import best, log_total
 from slmg_hf.stopping import check_stop
-from slmg_hf.text.dictionary import listed_ways
-from slmg_hf.text.phones import Phones, vowels
 
 _LIKELIEST = 3  # tokens that a beam offers, for each place in the beam
 _LONGEST_LAST_WORD = 3  # syllables, of one that is sought out to end the line
 _HOPELESS = 9.0  # nats behind the best, at which a beam loses the place that its phrase would earn it
+_USUAL_WIDTH = 6  # beams. A wider search has wider `Margins`
 _SURE_END = -2.0  # a log-probability of a line's end. What falls short of it counts double
 _WEIGHED = 5  # offers for each place in the beam. The judge sees no more
 _FAMILY, _FAMILY_WORDS = 2, 2  # so many beams may open with the same few words, or soon all would
-_RUNNER_UP = 4.0  # nats by which a line in a rhyme may trail the best, and still be worth finishing
 _HALF_A_WORD = 1.0  # nats that the rest of a word usually costs
 _TO_FINISH = 2.0  # nats that ending a line costs at the least
 _NOISE = 0.6  # of the temperature, in choosing the beams. Finished lines are ranked without it
 _MID_LINE_COMMA = np.log(0.3)  # a comma with no line break is a weak sign that a line could end
 _MOST_TOKENS_A_SYLLABLE = 3
-_MARKS = ("", ",", ".", "!", "?")
 
 
 class LanguageModel(Protocol):
     def __call__(self, parents: Sequence[int], tokens: Sequence[int]) -> np.ndarray:
         """Log-probabilities of the next token, for rows that each add one to a row of the last call."""
-
-
-class Vocabulary:
-    """What a tokenizer's tokens can be in a line. Each kind is an array of their ids."""
-
-    def __init__(
-        self, texts: Sequence[str], end_of_text: int | None, spell: Callable[[str], list[int]], is_plain: bool
-    ) -> None:
-        """`spell` gives the tokens of some words. Plain lines have no capitals or punctuation."""
-        self.texts, self.spell, self.is_plain = texts, spell, is_plain
-        self.openings = self._matching(" [a-z']+" if is_plain else "[A-Z][a-z']*")
-        self.next_words = self.openings if is_plain else self._matching(" [A-Za-z'][a-z']*|[,!?]")
-        self.word_rests = self._matching("[a-z']+" if is_plain else "-?[a-z']+")
-        self.endings = {mark: self._matching(rf"{re.escape(mark)} *\n+") for mark in _MARKS}
-        self.lone_marks = {mark: self._matching(re.escape(mark)) for mark in _MARKS[1:]}
-        self.stops = np.append(self._matching(r"[.!?] *\n*| *\n\n+"), [end_of_text] * bool(end_of_text))
-        self.stops = self.stops.astype(int)
-        spoken = ((token, listed_ways(texts[token][1:])) for token in self._matching(" [a-z]{2,}"))
-        whole = {token: ways[0] for token, ways in spoken if ways and vowels(ways[0])}
-        self.words = np.array(list(whole), int)  # the tokens that are words by themselves
-        self.phones = list(whole.values())
-        self.syllables = np.array([len(vowels(phones)) for phones in self.phones])
-        self._by_vowel = defaultdict(list)
-        for at, phones in enumerate(self.phones):
-            self._by_vowel[rhyming_part(phones)[0]].append(at)
-
-    def _matching(self, pattern: str) -> np.ndarray:
-        matches = re.compile(pattern).fullmatch
-        return np.array([token for token, text in enumerate(self.texts) if matches(text)], int)
-
-    def rhyme_faults(self, partner: Phones) -> np.ndarray:
-        """`rhyme_fault` for each of `words`."""
-        faults = np.ones(len(self.words), np.float32)
-        for at in self._by_vowel[rhyming_part(partner)[0]]:
-            faults[at] = rhyme_fault(self.phones[at], partner)
-        return faults
 
 
 @dataclass(frozen=True)
@@ -102,7 +63,7 @@ class LineSearch:
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
+        vocabulary: TokenVocabulary,
         judge: LineJudge,
         rng: np.random.Generator,
         width: int,
@@ -110,7 +71,11 @@ class LineSearch:
     ) -> None:
         self.vocabulary, self.judge, self.goal = vocabulary, judge, judge.goal
         self.rng, self.width, self.noise = rng, width, _NOISE * temperature
-        self.least_cost = judge.song.habits.least_cost
+        habits, widening = judge.song.habits, max(1, width / _USUAL_WIDTH)
+        self.least_cost, self.margins = (
+            habits.least_cost,
+            Margins(*(widening * each for each in habits.margins)),
+        )
         costs = [
             cost + self.goal.insistence * vocabulary.rhyme_faults(partner.phones)
             for partner, cost in self.goal.rhymes
@@ -169,20 +134,33 @@ class LineSearch:
                 beams.setdefault(beam.text, beam)
         return list(beams.values())
 
-    def _going_on(self, ranked: list[_Ranked]) -> list[_Beam]:
+    def _going_on(self, ranked: list[_Ranked], best_score: float) -> list[_Beam]:
         """Beams that have a wanted phrase and beams that lack it each get half of the places."""
         noisy = sorted(ranked, key=lambda each: -each.score - self.noise * self.rng.gumbel())
-        hopeless = max((each.score for each in ranked), default=0) - _HOPELESS
         families, rivals, places = Counter[object](), Counter[bool](), []
         for score, beam in noisy:
             reading = self.judge.read(beam.text)
             has_phrase = reading.missing != self.goal.phrases
             family = reading.words[: self.judge.given + _FAMILY_WORDS], has_phrase
-            is_crowded = families[family] >= _FAMILY or score < hopeless
-            places.append((is_crowded, 0 if is_crowded else rivals[has_phrase], beam))
+            is_near = score > best_score - (self.margins.with_phrase if has_phrase else self.margins.going_on)
+            is_crowded = families[family] >= _FAMILY or score < best_score - _HOPELESS
+            places.append((is_crowded, 0 if is_crowded else rivals[has_phrase], is_near, beam))
             families[family] += 1
             rivals[has_phrase] += not is_crowded
-        return [beam for *_, beam in sorted(places, key=lambda place: place[:2])[: self.width]]
+        chosen = sorted(places, key=lambda place: place[:2])[: self.width]
+        return [beam for *_, is_near, beam in chosen if is_near]
+
+    def _closing(self, ranked: list[_Ranked], best_going_on: float, to_beat: float) -> list[_Beam]:
+        """Beams that could end the line here. Only the model's next call tells whether it agrees."""
+        goal, ranked = self.goal, sorted(ranked, key=lambda each: -each.score)
+        margins, is_in_rhyme = self.margins, bool(goal.rhyme or goal.is_answered)
+        floor = max(
+            to_beat - margins.in_rhyme * is_in_rhyme,
+            best_going_on - margins.ending - goal.insistence * is_in_rhyme,
+            *(each.score - margins.among_endings for each in ranked[:1]),
+        )
+        room = self.width if goal.is_answered else (self.width + 1) // 2
+        return [beam for score, beam in ranked[:room] if score > floor]
 
     def _survivors(self, beams: list[_Beam], to_beat: float) -> list[_Beam]:
         going_on, ending = [], []
@@ -190,29 +168,26 @@ class LineSearch:
             reading, score = self.judge.read(beam.text), beam.log_prob + guidance
             if reading.syllables < self.goal.lengths[-1] or not reading.is_whole:
                 going_on.append(_Ranked(score + reading.score - _HALF_A_WORD * (not reading.is_whole), beam))
-            if not beam.text.endswith(_MARKS[1:]):
+            if not beam.text.endswith(MARKS):
                 ending.append(_Ranked(score + self.judge.finished(beam.text) + beam.ending_score, beam))
         going_on = [each for each in going_on if each.score - _TO_FINISH > to_beat]
-        to_beat -= _RUNNER_UP if self.goal.rhyme or self.goal.is_answered else 0
-        ending = sorted((each for each in ending if each.score > to_beat), key=lambda each: -each.score)
-        closers = [
-            beam for _, beam in ending[: self.width if self.goal.is_answered else (self.width + 1) // 2]
-        ]
-        return list(dict.fromkeys([*closers, *self._going_on(going_on)]))
+        best_score = max((each.score for each in going_on), default=-np.inf)
+        closing = self._closing(ending, best_score, to_beat)
+        return list(dict.fromkeys([*closing, *self._going_on(going_on, best_score)]))
 
     def _ending(self, log_probs: np.ndarray) -> tuple[str, float]:
         """The likeliest mark to end on, and the model's belief that a line and a thought could end here."""
         vocabulary, marks = self.vocabulary, {}
-        for mark, tokens in vocabulary.endings.items():
+        for mark, tokens in vocabulary.line_ends.items():
             alone = log_probs[vocabulary.lone_marks.get(mark, [])] + _MID_LINE_COMMA * (mark == ",")
             marks[mark] = float(log_total(np.append(log_probs[tokens], alone)))
         line_ends = float(log_total(np.array(list(marks.values()))))
-        sentence_ends = float(log_total(log_probs[vocabulary.stops]))
+        sentence_ends = float(log_total(log_probs[vocabulary.sentence_ends]))
         doubt = min(0.0, sentence_ends - self.goal.sure_stop) + min(0.0, line_ends - _SURE_END)
         return "" if vocabulary.is_plain else max(marks, key=marks.__getitem__), line_ends + doubt
 
     def _finished(self, beam: _Beam, log_probs: np.ndarray) -> list[Offer]:
-        if beam.unread or self.judge.finished(beam.text) == -np.inf or beam.text.endswith(_MARKS[1:]):
+        if beam.unread or self.judge.finished(beam.text) == -np.inf or beam.text.endswith(MARKS):
             return []
         mark, belief = self._ending(log_probs)
         fluency = beam.log_prob + beam.ending_score + belief

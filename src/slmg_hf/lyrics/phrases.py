@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from slmg_hf.text import Line
 
-_SMALL = "a an the and but or of to in on at by for from with".split()  # they have no capital in a title
+SMALL_IN_TITLES = "a an the and but or of to in on at by for from with".split()  # with no capital
 _ENDING = re.compile("(?<=...)(ing|ed|es|er|s|e|y|ies|ied)$")
 
 
@@ -38,7 +38,7 @@ class Phrase:
     @property
     def title(self) -> str:
         words = self.opening.split()
-        return " ".join(word if word in _SMALL else word[0].upper() + word[1:] for word in words)
+        return " ".join(word if word in SMALL_IN_TITLES else word[0].upper() + word[1:] for word in words)
 
     def _form(self, word: str) -> str:
         """A fact may be inflected, and a name may own something."""

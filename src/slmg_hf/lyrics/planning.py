@@ -7,11 +7,11 @@ from slmg_hf.lyrics.brief import KINDS_OF_SONG, Brief, sung_words
 from slmg_hf.lyrics.judge import LineGoal, LineJudge
 from slmg_hf.lyrics.lyricists import Pen
 from slmg_hf.lyrics.page import MOODS, Page
-from slmg_hf.lyrics.phrases import Phrase
+from slmg_hf.lyrics.phrases import SMALL_IN_TITLES, Phrase
 from slmg_hf.lyrics.song_judge import SongJudge
 from slmg_hf.request import Request
 from slmg_hf.song import STYLES
-from slmg_hf.text import parse_lyric
+from slmg_hf.text import parse_lyric, plain_words
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
 
 _MOST_FACTS = 6
@@ -91,9 +91,16 @@ def _hook(pen: Pen, page: Page, song: SongJudge, phrases: tuple[Phrase, ...], ro
 
 
 def _as_hook(text: str, song: SongJudge, request: Request) -> Phrase | None:
-    """As it would stand in the middle of a line."""
-    bare = song.with_capitals(text.strip(" .,;:!?").replace('"', "").lower())
-    return next(iter(phrase(bare, "hook", request)), None)
+    """As it would stand in the middle of a line, where only names have capitals."""
+    words = text.strip(" .,;:!?").replace('"', "").split()
+    has_telling_capitals = any(word.islower() and word not in SMALL_IN_TITLES for word in words)
+
+    def is_name(at: int, word: str) -> bool:
+        is_common = all(each in song.rules.ids for each in plain_words(word))
+        return not word.isupper() and (not is_common or (has_telling_capitals and at > 0))
+
+    bare = " ".join(word if is_name(at, word) else word.lower() for at, word in enumerate(words))
+    return next(iter(phrase(song.with_capitals(bare), "hook", request)), None)
 
 
 def plan_lyric(pen: Pen, page: Page, song: SongJudge, hook_room: int) -> LyricPlan:

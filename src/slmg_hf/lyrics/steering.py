@@ -16,9 +16,10 @@ from transformers import PreTrainedTokenizerBase
 from slmg_hf.lyrics.brief import sung_words
 from slmg_hf.lyrics.habits import CHAT, PLAIN
 from slmg_hf.lyrics.judge import LineJudge, Offer
-from slmg_hf.lyrics.line_search import LanguageModel, LineSearch, Vocabulary
+from slmg_hf.lyrics.line_search import LanguageModel, LineSearch
 from slmg_hf.lyrics.page import Message, Page, as_text, examples
 from slmg_hf.lyrics.proofreading import doubts
+from slmg_hf.lyrics.vocabulary import TokenVocabulary
 from slmg_hf.request import SearchSettings
 from slmg_hf.stopping import check_stop
 
@@ -26,7 +27,7 @@ from slmg_hf.stopping import check_stop
 _ALWAYS_THE_SAME_DAY = "{%- macro strftime_now(format) -%}1 July 2025{%- endmacro -%}"
 _LONGEST_NOTE = 24  # tokens
 _PLAUSIBLE = 3.0  # nats by which a token of a note may trail the likeliest
-_FINALISTS, _CONTENDING = 4, 8.0  # lines that are proofread, and the nats by which they may trail the best
+_FINALISTS, _CONTENDING = 4, 3.0  # lines that are proofread, and the nats by which they may trail the best
 _SPELLING = str.maketrans("Ġ▁Ċ", "  \n")  # of spaces and line breaks, in tokenizers' vocabularies
 
 
@@ -62,11 +63,11 @@ class SteeredLyricist(ABC):
         return self.encode(f"la\n{text}")[len(self.encode("la\n")) :]
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> TokenVocabulary:
         tokenizer, texts = self.tokenizer, [""] * len(self.tokenizer)
         for piece, token in tokenizer.get_vocab().items():
             texts[token] = piece.replace("<0x0A>", "\n").translate(_SPELLING)
-        return Vocabulary(texts, tokenizer.eos_token_id, self.spell, is_plain=not self.habits.chats)
+        return TokenVocabulary(texts, tokenizer.eos_token_id, self.spell, is_plain=not self.habits.chats)
 
     def chat(self, messages: Sequence[Message]) -> list[int]:
         """The tokens of a chat in the model's own template, up to where its reply begins."""

@@ -19,7 +19,7 @@ from slmg_hf.lyrics.lyricists import Lyricist, Pen
 from slmg_hf.lyrics.outline import Outline
 from slmg_hf.lyrics.page import GAP, Page, examples
 from slmg_hf.lyrics.planning import LyricPlan, brief_phrases, plan_lyric, section_heading
-from slmg_hf.lyrics.song_judge import REFUSED, SongJudge, Words
+from slmg_hf.lyrics.song_judge import REFUSED, SongJudge
 from slmg_hf.lyrics.voice import sample_of_voice
 from slmg_hf.lyrics.word_rules import WordRules
 from slmg_hf.request import Request, SearchSettings
@@ -30,11 +30,9 @@ OnLine = Callable[[str], object]
 
 WHOLE_SONG = "verse chorus verse chorus bridge chorus"
 _CLEAR_SUBJECT = 0.75  # how sure the classifier must be of a subject's sentiment for the song to take it
-_EFFORT, _EFFORT_TO_RHYME, _LAST_EFFORT = 0.6, 1.2, 2.0  # shares of the search's beams
-_MOST_SPARES, _SPARE = (
-    6,
-    6.0,
-)  # other endings for a line that awaits its rhyme, and the nats that they may cost
+_EFFORT, _HARD_EFFORT, _LAST_EFFORT = 0.6, 1.2, 2.0  # shares of the search's beams
+_MOST_SPARES = 6  # other versions of a line that awaits its rhyme
+_SPARE = 6.0  # nats by which those may trail it
 _WORSE_FIT = 3.0  # nats that a spare may cost a line after it
 
 
@@ -100,10 +98,6 @@ class LyricWriter:
         return replace(outline.with_lines(filled), title=title), request
 
 
-def _words(line: Line) -> Words:
-    return tuple(word.plain for word in line.words)
-
-
 class _LyricInProgress:
     """A line that awaits its rhyme keeps spares, and gives way to one that has a more natural rhyme."""
 
@@ -135,23 +129,39 @@ class _LyricInProgress:
             return False
         return offer.misses_rhyme or offer.score < self.song.habits.poor_line
 
-    def _search(self, goal: LineGoal) -> list[Offer]:
-        """At need it looks wider; then opens with what the line needs; then does without a name or hook."""
-        page, judge = self._page(self.chosen), LineJudge(self.song, goal)
+    def _offers(self, goal: LineGoal, effort: float | None = None) -> list[Offer]:
         is_hard = goal.rhyme or goal.needed or len(goal.lengths) == 1
-        offers = self.pen.lines(page, judge, _EFFORT_TO_RHYME if is_hard else _EFFORT)
+        effort = effort or (_HARD_EFFORT if is_hard else _EFFORT)
+        return self.pen.lines(self._page(self.chosen), LineJudge(self.song, goal), effort)
+
+    def _opening_with_phrase(self, goal: LineGoal, effort: float | None = None) -> list[Offer]:
+        """Lines that open with the phrase that this one needs."""
+        return self._offers(replace(goal, opening=goal.needed[0].opening, needed=()), effort)
+
+    def _may_open_with_hook(self, goal: LineGoal) -> bool:
+        """Not if it has a tune to fit. The judge does not weigh an opening, so it is asked beforehand."""
+        hook = self.plan.hook
+        if not (hook and goal.needed == (hook,) and goal.opens_stanza) or goal.opening or goal.accents:
+            return False
+        return LineJudge(self.song, goal).read(hook.opening).score > REFUSED
+
+    def _search(self, goal: LineGoal) -> list[Offer]:
+        """At need it looks wider; then opens with what the line needs; then does without a name or hook.
+
+        A chorus nearly always opens with its hook, so that is tried first.
+        """
+        if self._may_open_with_hook(goal):
+            offers = self._opening_with_phrase(goal)
+            if offers and not self._is_poor(offers[0], goal):
+                return offers
+        offers = self._offers(goal)
         if not offers or self._is_poor(offers[0], goal):
-            offers = sorted(
-                [*offers, *self.pen.lines(page, judge, _LAST_EFFORT)], key=lambda each: -each.score
-            )
+            offers = sorted([*offers, *self._offers(goal, _LAST_EFFORT)], key=lambda each: -each.score)
         if not offers and goal.needed and not goal.opening:
-            opened = replace(goal, opening=goal.needed[0].opening)
-            offers = self.pen.lines(page, LineJudge(self.song, opened), _LAST_EFFORT)
-        if (
-            not offers
-            and (included := tuple(each for each in goal.needed if each.kind == "included")) != goal.needed
-        ):
-            offers = self.pen.lines(page, LineJudge(self.song, replace(goal, needed=included)), _LAST_EFFORT)
+            offers = self._opening_with_phrase(goal, _LAST_EFFORT)
+        included = tuple(each for each in goal.needed if each.kind == "included")
+        if not offers and included != goal.needed:
+            offers = self._offers(replace(goal, needed=included), _LAST_EFFORT)
         if not offers:
             raise SlmgError(f"the lyricist found no words that fit line {len(self.chosen) + 1}")
         return offers

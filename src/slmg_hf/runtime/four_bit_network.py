@@ -46,7 +46,6 @@ class FourBitNetwork:
             self.binding.bind_ortvalue_output(f"new {name}", buffer)
 
     def put(self, pairs: np.ndarray, place: int = 0) -> None:
-        """Keys and values that are known already."""
         self._make_room(end := place + pairs.shape[-2])
         self.pairs[..., place:end, :] = pairs
 

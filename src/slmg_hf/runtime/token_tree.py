@@ -22,6 +22,9 @@ class Network(Protocol):
         `seen` is [tokens, places]: whether a token sees a place. It sees its own.
         """
 
+    def put(self, pairs: np.ndarray, place: int = 0) -> None:
+        """Keys and values that are known already, from this place on. They are [..., places, head size]."""
+
     def keep(self, places: Sequence[int]) -> None:
         """Move these places, which are in order, to the front."""
 
@@ -29,18 +32,18 @@ class Network(Protocol):
 class TokenTree:
     """See `slmg_hf.lyrics.line_search.LanguageModel`."""
 
-    def __init__(self, network: Network, known: Sequence[int] = (), reserved: int = 0) -> None:
-        """The first `reserved` places hold a text for `aside`. The `known` tokens come after those."""
-        self.network, self.reserved = network, reserved
+    def __init__(self, network: Network, known: Sequence[int] = ()) -> None:
+        """The network's first places already hold the `known` tokens."""
+        self.network = network
         self._start_from(known)
 
     def _start_from(self, text: Sequence[int]) -> None:
-        path = [_ROOT, *range(self.reserved, self.reserved + len(text))]
+        path = [_ROOT, *range(len(text))]
         self.children = {
             (parent, token): place for (parent, place), token in zip(pairwise(path), text, strict=True)
         }
         self.ends = path[-1:]  # each row's last place
-        self.seen = np.arange(self.reserved + len(text))[None] >= self.reserved  # [rows, places]
+        self.seen = np.ones((1, len(text)), bool)  # [rows, places]
 
     def _places_of(self, text: Sequence[int]) -> list[int]:
         """For as much of its beginning as has been read."""
@@ -55,11 +58,10 @@ class TokenTree:
     def read(self, text: Sequence[int]) -> np.ndarray:
         """Make `text` the only row, and forget all else. Gives [1, vocabulary]."""
         known = self._places_of(text[:-1])
-        self.network.keep([*range(self.reserved), *known])
+        self.network.keep(known)
         for start in range(len(known), len(text), _AT_ONCE):
-            tokens, before = text[start : start + _AT_ONCE], self.reserved + start
-            seen = np.tri(len(tokens), before + len(tokens), before, dtype=bool)
-            seen[:, : self.reserved] = False
+            tokens = text[start : start + _AT_ONCE]
+            seen = np.tri(len(tokens), start + len(tokens), start, dtype=bool)
             log_probs = self.network.run(tokens, seen, [len(tokens) - 1])
         self._start_from(text)
         return log_probs
@@ -73,11 +75,13 @@ class TokenTree:
         self.ends, self.seen = list(range(first, first + count)), seen
         return log_probs
 
-    def aside(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
-        """[texts, vocabulary]: after each, when it follows the reserved text. The tree stays as it is."""
+    def aside(self, prompt_pairs: np.ndarray, texts: Sequence[Sequence[int]]) -> np.ndarray:
+        """[texts, vocabulary]: after each text, when it follows another prompt. The tree stays as it is."""
+        first = self.seen.shape[1]
+        self.network.put(prompt_pairs, first)
         openings = list(dict.fromkeys(tuple(text[: end + 1]) for text in texts for end in range(len(text))))
-        seen = np.zeros((len(openings), self.seen.shape[1] + len(openings)), bool)
-        seen[:, : self.reserved] = True
+        seen = np.ones((len(openings), first + prompt_pairs.shape[-2] + len(openings)), bool)
+        seen[:, :first] = False
         seen[:, -len(openings) :] = [[own[: len(other)] == other for other in openings] for own in openings]
         wanted = [openings.index(tuple(text)) for text in texts]
         return self.network.run([opening[-1] for opening in openings], seen, wanted)
