@@ -181,11 +181,8 @@ class Charts:
 
     def __init__(self, plans: Sequence[Plan]) -> None:
         shape = len(plans), 1 + max(len(plan.slots) for plan in plans)
-        self.slots, self.cues, self.given = (
-            empty_slots(*shape),
-            SYLLABLE_CUES.blank(*shape),
-            Melody.empty(*shape),
-        )
+        self.slots, self.given = empty_slots(*shape), Melody.empty(*shape)
+        self.cues = SYLLABLE_CUES.blank(*shape)
         for song, plan in enumerate(plans):
             own = song, slice(len(plan.slots))
             self.slots[own], self.cues[own], self.given[own] = plan.slots, _planned_cues(plan), plan.given
@@ -259,16 +256,13 @@ class Context:
     def syllable_cues(self) -> np.ndarray:
         """[rows, columns], but for `word_goes_on`, which depends on the syllable."""
         slot, origin, rows, recalled = self.slot, self.origin, self._rows, self.recalled
-        is_timed, (chord, next_chord) = (
-            self._first_place[:, 0] > 0,
-            self.chords(origin[:, None] + self.bar * [0, 1]).swapaxes(0, 1),
-        )
+        is_timed = self._first_place[:, 0] > 0
+        chord, next_chord = self.chords(origin[:, None] + self.bar * [0, 1]).swapaxes(0, 1)
         pace = (self._end[:, 0] - origin) / np.maximum(1, slot["countdown"])
+        # Of the recalled phrase's syllables: how many have started, which is next, and how many are left
         passed = (recalled.onsets[..., 0] <= origin[:, None]).sum(1) * ~slot["opens"]
-        coming, left_there = (
-            np.minimum(passed, _RECALLED[-1]),
-            np.maximum(0, slot["recalled_length"] - passed),
-        )
+        coming = np.minimum(passed, _RECALLED[-1])
+        left_there = np.maximum(0, slot["recalled_length"] - passed)
         has_echo = self._recalls & (left_there > 0)
         return SYLLABLE_CUES.fill(
             self.charts.cues[self.songs, self.at],

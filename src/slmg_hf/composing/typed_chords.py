@@ -132,10 +132,8 @@ def pin(
         slots["latest"][at] = min(latest, slots["latest"][at]) if at == 0 else latest
     for (first, start), (after, end) in pairwise(marks):
         for at in range(first, after):
-            step, even = (
-                _step(after - first, end - start, grid),
-                start + (end - start) * (at - first) // (after - first),
-            )
+            step = _step(after - first, end - start, grid)
+            even = start + (end - start) * (at - first) // (after - first)
             slots["earliest"][at] = max(start + (at - first) * step, (even - _SLACK) // EIGHTH * EIGHTH)
             slots["latest"][at] = end - (after - at) * step
     closing, last_time = marks[-1]

@@ -47,10 +47,13 @@ def in_our_names(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _over(defaults: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """A length in either manner takes the place of a default one in the other."""
-    outdone = [*LENGTHS] * any(name in options for name in SHAPES)
-    outdone += [*SHAPES, *LENGTHS] * any(name in options for name in LENGTHS)
-    return {name: value for name, value in defaults.items() if name not in outdone} | options
+    """A length that is given in our way or in Transformers' replaces a default that is given in the other."""
+    replaced: tuple[str, ...] = ()
+    if not options.keys().isdisjoint(LENGTHS):
+        replaced = (*SHAPES, *LENGTHS)
+    elif not options.keys().isdisjoint(SHAPES):
+        replaced = LENGTHS
+    return {name: value for name, value in defaults.items() if name not in replaced} | options
 
 
 def with_defaults(options: Mapping[str, Any], *configs: GenerationConfig | None) -> dict[str, Any]:

@@ -23,12 +23,11 @@ from slmg_hf.text.lexicon import Lexicon
 
 
 def _bound(options: Mapping[str, Any], side: str, typed: int, default: float) -> float:
-    """In syllables, the typed ones included."""
+    """The "min" or "max" length that the options give, in syllables, with the `typed` ones included."""
     for name, before in ((f"{side}_new_tokens", typed), (f"{side}_length", 0)):
         if name in options:
-            check_number(
-                name, options[name], 1 + typed - before if side == "max" else 0, MAX_SYLLABLES - before
-            )
+            least = 1 + typed - before if side == "max" else 0
+            check_number(name, options[name], least, MAX_SYLLABLES - before)
             return before + options[name]
     return default
 
@@ -94,9 +93,11 @@ def cut_short(plan: Plan, draft: Draft, lexicon: Lexicon) -> Outline:
     for stanza in plan.outline.stanzas:
         lines = []
         for line in stanza.lines:
-            lines += [replace(line, length=min(line.length, left))] * (left > 0)
+            if left > 0:
+                lines.append(replace(line, length=min(line.length, left)))
             left -= line.length
-        stanzas += [replace(stanza, lines=tuple(lines))] * bool(lines)
+        if lines:
+            stanzas.append(replace(stanza, lines=tuple(lines)))
     order = plan.outline.order[: plan.outline.order.index(len(stanzas) - 1) + 1]
     outline = replace(plan.outline, stanzas=tuple(stanzas), order=order)
     written = written_lines(replace(plan, outline=outline), draft, lexicon)

@@ -79,5 +79,5 @@ def _made(makers: _Makers, fields: Mapping[str, Any], vocabulary: int) -> list[L
 
 
 def stock_processors(fields: Mapping[str, Any], temperature: float, vocabulary: int) -> list[LogitsProcessor]:
-    cuts = _made(_CUTS, fields, vocabulary)
-    return [*_made(_CHANGES, fields, vocabulary), *[_Cut(cuts, temperature)] * bool(cuts)]
+    changes, cuts = _made(_CHANGES, fields, vocabulary), _made(_CUTS, fields, vocabulary)
+    return [*changes, _Cut(cuts, temperature)] if cuts else changes
