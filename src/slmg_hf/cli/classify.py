@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slmg_hf import formats
 from slmg_hf.cli.inputs import read_text, report, source_name, typed_words
-from slmg_hf.cli.models import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, import_models, quiet_loading
 from slmg_hf.errors import SlmgError
 from slmg_hf.files import naming
 from slmg_hf.song import SENTIMENTS, Song
@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> None:
     if not all(parse_lyric(item) if isinstance(item, str) else item.lyrics for item in items):
         raise SlmgError("there are no words to classify")
     check_models(args.model)
+    import_models()
     from slmg_hf import SlmgForSentimentClassification
 
     quiet_loading()

@@ -3,7 +3,7 @@
 import argparse
 from importlib.util import find_spec
 
-from slmg_hf.cli.models import check_models, quiet_loading
+from slmg_hf.cli.models import check_models, import_models, quiet_loading
 from slmg_hf.cli.ports import listen
 from slmg_hf.errors import SlmgError
 
@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> None:
     check_models(args.model)
     if find_spec("gradio") is None:
         raise SlmgError("the demo needs Gradio: install slmg-hf with its demo extra")
+    import_models()
     from slmg_hf.app import serve
 
     quiet_loading()

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import warnings
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from slmg_hf.checkpoints.names import COMPOSER, LYRICIST, locate
@@ -28,6 +31,17 @@ def check_lyricist(lyricist: str | None, model: str | None) -> None:
         raise SlmgError("--lyricist-model goes with a server's address in --lyricist")
     else:
         check_models(lyricist)
+
+
+@cache
+def import_models() -> None:
+    """The import makes many lasting objects, which the garbage collector would search again and again."""
+    gc.disable()
+    try:
+        import_module("slmg_hf.research.registry")
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def quiet_loading() -> None:
@@ -56,6 +70,7 @@ def _chosen_model(args: argparse.Namespace, words: bool) -> str:
 
 def open_pipeline(args: argparse.Namespace, words: bool = True) -> SongPipeline:
     model = _chosen_model(args, words)  # it may ask a question, so it comes before the slow import
+    import_models()
     from slmg_hf import pipeline
 
     quiet_loading()
