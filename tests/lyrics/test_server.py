@@ -19,8 +19,8 @@ def no_key(monkeypatch):
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
 
 
-def ask(url, model=None, **options):
-    return ChatServer(url, model, **options).answer(MESSAGES, seed=7, temperature=0.5, max_tokens=20)
+def ask(url, model=None):
+    return ChatServer(url, model).answer(MESSAGES, seed=7, temperature=0.5, max_tokens=20)
 
 
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/chat/completions"])
@@ -98,11 +98,12 @@ def test_a_refusal_or_rubbish_is_one_line_that_names_the_cause(answer, cause):
     assert "\n" not in str(caught.value)
 
 
-def test_a_silent_server_times_out_and_a_closed_one_cannot_be_reached():
+def test_a_silent_server_times_out_and_a_closed_one_cannot_be_reached(monkeypatch):
+    monkeypatch.setattr("slmg_hf.lyrics.server._TIMEOUT", 0.1)
     given_up = Event()
     with chatting(lambda _: given_up.wait() and completion("Too late")) as server:
         with pytest.raises(SlmgError, match="did not answer"):
-            ask(server.url, timeout=0.1)
+            ask(server.url)
         given_up.set()
     with pytest.raises(SlmgError, match="cannot be reached"):
         ask(server.url)

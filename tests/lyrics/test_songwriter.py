@@ -4,7 +4,9 @@ import pytest
 
 import slmg_hf
 from slmg_hf.lyrics.brief import read_brief
+from slmg_hf.lyrics.judge import Offer
 from slmg_hf.lyrics.page import Page
+from slmg_hf.lyrics.proofreading import proofread
 from slmg_hf.request import Request
 from slmg_hf.song import STYLES
 from slmg_hf.text import parse_lyric, plain_words
@@ -31,6 +33,22 @@ def test_it_plans_a_song_and_sings_its_names_and_title_to_the_counts(write):
 def test_only_a_brief_with_no_length_gets_a_whole_song(write):
     assert write.writer.form(Request(about=BRIEF)) == "verse chorus verse chorus bridge chorus"
     assert write.writer.form(Request(about=BRIEF, lines=4)) is write.writer.form(Request()) is None
+
+
+@pytest.mark.parametrize(
+    ("doubts", "readings", "best"),
+    [
+        ({}, [["moon", "spoon"]], "moon"),
+        ({"moon": 2}, [["moon", "spoon"]], "spoon"),
+        ({"moon": 6, "spoon": 6}, [["moon", "spoon"], ["tune"]], "tune"),
+        ({"moon": 12, "spoon": 12, "tune": 12}, [["moon", "spoon"], ["tune", "star"]], "star"),
+    ],
+)
+def test_only_lines_that_could_win_are_proofread(doubts, readings, best):
+    scores, asked = {"moon": 0, "spoon": -1, "tune": -4, "star": -10, "sky": -11}, []
+    offers = [Offer(score, parse_lyric(word)[0], "", score < -9) for word, score in scores.items()]
+    found = proofread(offers, lambda lines: asked.append(lines) or [doubts.get(line, 0) for line in lines])
+    assert (asked, found[0].line.text) == (readings, best)
 
 
 def test_a_users_text_never_becomes_a_control_token(write):

@@ -58,7 +58,7 @@ def _demands(goal: LineGoal) -> list[str]:
 
 @dataclass(frozen=True)
 class _AskingPen:
-    """See `slmg_hf.lyrics.lyricists.Pen`."""
+    """See `slmg_hf.lyrics.protocols.Pen`."""
 
     chat: Chat
     rng: np.random.Generator

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from transformers import AutoTokenizer
 from xxhash import xxh3_64
 
-from slmg_hf.checkpoints.checksums import is_damaged, save_with_checksum
+from slmg_hf.checkpoints.checksums import check_checksum, is_damaged, save_with_checksum
 from slmg_hf.checkpoints.songwriter import FOUR_BIT_WEIGHTS, cache_folder
 from slmg_hf.files import replacing
 from slmg_hf.lyrics.proofreading import PROMPT
@@ -39,6 +39,9 @@ class _TreeReader:
 
 class FourBitLyricist(SteeredLyricist):
     def __init__(self, folder: Path, cache_dir: str | Path | None = None) -> None:
+        is_cached = folder.is_relative_to(cache_folder(cache_dir))
+        cure = f"delete {folder} to have it converted again" if is_cached else "copy it again"
+        check_checksum(folder / FOUR_BIT_WEIGHTS, cure)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         super().__init__(tokenizer, chats=bool(tokenizer.chat_template))
         self.folder, self.cache_dir = folder, cache_dir

@@ -8,7 +8,7 @@ from slmg_hf.lyrics.judge import LineGoal
 from slmg_hf.lyrics.outline import Outline
 from slmg_hf.lyrics.phrases import Phrase
 from slmg_hf.lyrics.planning import LyricPlan, phrase
-from slmg_hf.lyrics.song_judge import Words
+from slmg_hf.lyrics.song_judge import words_of
 from slmg_hf.text import Line, Word, read_words
 
 _SHORTER, _LONGER = 1, 2  # syllables by which a line may miss a length that nobody asked for
@@ -18,13 +18,14 @@ _HURRY = 4.0  # more, when as many are waiting as there are lines left
 _MOST_WISHED = 4  # phrases in one line
 
 
-def _words(line: Line | None) -> Words:
-    return tuple(word.plain for word in line.words) if line else ()
+def _section_names(outline: Outline) -> list[str]:
+    """One for each line."""
+    return [stanza.name for stanza in outline.stanzas for _ in stanza.lines]
 
 
 def _hook_line(outline: Outline) -> int | None:
     """The first open line of the chorus."""
-    names = [stanza.name for stanza in outline.stanzas for _ in stanza.lines]
+    names = _section_names(outline)
     return next((at for at, line in enumerate(outline.lines) if names[at] == "chorus" and line.free), None)
 
 
@@ -32,17 +33,16 @@ class Goals:
     def __init__(self, outline: Outline, plan: LyricPlan, habits: Habits) -> None:
         self.lines, self.habits, self.request = outline.lines, habits, plan.page.request
         self.is_exact = bool(self.request.syllables or self.request.line_syllables)
-        self.is_revising = bool(plan.page.draft)  # and then a rhyme that the song has must hold
+        self.is_rhyme_asked = bool(self.request.rhyme or plan.page.draft)  # a draft's rhymes must hold
         self.places = [at for stanza in outline.stanzas for at in range(len(stanza.lines))]  # in its stanza
         self.partners = [
             None if line.rhymes_with is None else at - self.places[at] + line.rhymes_with
             for at, line in enumerate(self.lines)
         ]
         firsts: dict[tuple[str, int], int] = {}
-        names = [stanza.name for stanza in outline.stanzas for _ in stanza.lines]
-        self.tune_from = [
-            firsts.setdefault(key, at) for at, key in enumerate(zip(names, self.places, strict=True))
-        ]
+        places_in_sections = zip(_section_names(outline), self.places, strict=True)
+        # For each line, the first that is sung to the same tune.
+        self.tune_from = [firsts.setdefault(place, at) for at, place in enumerate(places_in_sections)]
 
         included = [each for text in self.request.include for each in phrase(text, "included", self.request)]
         self.hook, self.hook_line = plan.hook, _hook_line(outline)
@@ -57,22 +57,26 @@ class Goals:
 
     @staticmethod
     def hook_room(outline: Outline) -> int:
+        """The syllables that the hook's line has free."""
         at = _hook_line(outline)
         return max(line.free for line in outline.lines) if at is None else outline.lines[at].free
 
     def _deadlines(self, titles: list[Phrase]) -> dict[int, Phrase]:
-        """The line that must sing each phrase, if none has by then: a late one, and best without a rhyme."""
-        given = [_words(line.given) for line in self.lines]
+        """The line that must sing each phrase, if none has by then.
+
+        Best is the line that had it before. Next is one with room to spare, no hook and no rhyme, and late.
+        """
+        given = [words_of(line.given) for line in self.lines]
         due = [each for each in self.phrases if each.kind in ("included", "name")]
         due.sort(key=lambda each: (each.kind != "included", -each.syllables))
-        due += [each for each in titles if any(each.is_in(_words(line.replaces)) for line in self.lines)]
+        due += [each for each in titles if any(each.is_in(words_of(line.replaces)) for line in self.lines)]
         deadlines: dict[int, Phrase] = {}
         for each in due:
             if any(map(each.is_in, given)):
                 continue
             costs = {
                 at: (
-                    not each.is_in(_words(line.replaces)),
+                    not each.is_in(words_of(line.replaces)),
                     line.free == each.syllables,
                     at == self.hook_line and self.hook is not None,
                     line.rhymes_with is not None or bool(line.rhyme),
@@ -90,7 +94,7 @@ class Goals:
     def _wanted(self, before: Sequence[Line]) -> tuple[tuple[Phrase, ...], dict[Phrase, float]]:
         """The phrase that the next line needs, if any, or else those that it might have."""
         at = len(before)
-        sung = [*map(_words, before), *(_words(line.given) for line in self.lines[at:])]
+        sung = [*map(words_of, before), *(words_of(line.given) for line in self.lines[at:])]
         if (due := self.deadlines.get(at)) and not any(map(due.is_in, sung)):
             return (due,), {}
         if self.hook and at == self.hook_line:
@@ -124,12 +128,13 @@ class Goals:
             aim,
             _OFF_TUNE if shares_tune else _OFF_AIM,
             opening=line.given.text if line.given else "",
-            before=tuple(map(_words, before)),
-            elsewhere=(_words(line.replaces), *(_words(later.given) for later in self.lines[at + 1 :])),
+            before=tuple(map(words_of, before)),
+            elsewhere=(words_of(line.replaces), *(words_of(later.given) for later in self.lines[at + 1 :])),
             accents=line.accents,
             rests_after=line.rests_after,
             rhyme=self._rhyme(before),
-            insistence=habits.asked_rhyme if self.request.rhyme or self.is_revising else habits.usual_rhyme,
+            insistence=habits.asked_rhyme if self.is_rhyme_asked else habits.usual_rhyme,
+            is_rhyme_asked=self.is_rhyme_asked,
             is_answered=line.is_answered,
             needed=needed,
             wished=wished,

@@ -20,23 +20,23 @@ class Margins(NamedTuple):
 @dataclass(frozen=True)
 class Habits:
     chats: bool  # it follows a prompt, and so can plan a song and write capitals and punctuation
-    syllable_cost: float  # what one usually costs it, which is given back so that all lengths compare
+    syllable_cost: float  # what a syllable usually costs. It is given back, or short lines would win
     word_cost: float  # likewise
     least_cost: float  # of a token, or lines that copy its own notes would cost nothing and always win
-    guidance: float  # its share of the search's `strength`. Its own grasp of a mood does the rest
+    guidance: float  # the share of the search's `strength` that it needs, beside its own grasp of a mood
     usual_rhyme: float  # against a line that does not rhyme
     asked_rhyme: float  # likewise, when the user gave the scheme
     poor_line: float  # a score under which it looks again, and wider
     repetition: float  # the weight of saying a word twice
     wear: float  # the weight of words that most songs have
-    copied_words: int  # in a row, that the copy filter must refuse. It refuses one in 16 innocent words too
+    copied_words: int  # refused in a row by the copy filter, to count as a copy. It refuses 1 in 16 by chance
     sure_stops: tuple[
         float, float
     ]  # the log-probability of a full stop that a line, and a stanza, must reach
     margins: Margins
 
 
-# It was tuned on the very songs that the copy filter holds, and they have no punctuation.
+# For a model that only goes on from a text. Ours was tuned on the songs that the copy filter holds.
 PLAIN = Habits(
     chats=False,
     syllable_cost=1.6,

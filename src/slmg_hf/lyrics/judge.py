@@ -15,7 +15,7 @@ from slmg_hf.errors import SlmgError
 from slmg_hf.lyrics.brief import sung_words
 from slmg_hf.lyrics.phrases import Phrase
 from slmg_hf.lyrics.rhymes import is_same_word, rhyme_fault
-from slmg_hf.lyrics.song_judge import BORROWED_RUN, REFUSED, SongJudge, Words, runs
+from slmg_hf.lyrics.song_judge import BORROWED_RUN, REFUSED, SongJudge, Words, runs, words_of
 from slmg_hf.lyrics.word_rules import rest_score, stress_score
 from slmg_hf.text import Line, Word, parse_lyric, plain_words
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS
@@ -47,6 +47,7 @@ class LineGoal:
     rhyme: Word | None = None
     spare_rhymes: tuple[tuple[Word, float], ...] = ()  # other ways that its line could end, and their costs
     insistence: float = 0.0  # against not rhyming with any of those
+    is_rhyme_asked: bool = False  # by the user, or by the song that is being revised
     is_answered: bool = False  # by a later line's rhyme
     needed: tuple[Phrase, ...] = ()
     wished: Mapping[Phrase, float] = field(default_factory=dict)  # and what each is worth
@@ -76,7 +77,7 @@ class Reading(NamedTuple):
 
     @property
     def words(self) -> Words:
-        return tuple(word.plain for word in self.line.words)
+        return words_of(self.line)
 
 
 class Offer(NamedTuple):

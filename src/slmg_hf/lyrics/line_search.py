@@ -16,12 +16,12 @@ from slmg_hf.lyrics.word_rules import last_word_extra
 from slmg_hf.runtime.scores import best, log_total
 from slmg_hf.stopping import check_stop
 
-_LIKELIEST = 3  # tokens that a beam offers, for each place in the beam
+_LIKELIEST = 3  # times the search's width: the tokens that each beam offers
 _LONGEST_LAST_WORD = 3  # syllables, of one that is sought out to end the line
 _HOPELESS = 9.0  # nats behind the best, at which a beam loses the place that its phrase would earn it
 _USUAL_WIDTH = 6  # beams. A wider search has wider `Margins`
-_SURE_END = -2.0  # a log-probability of a line's end. What falls short of it counts double
-_WEIGHED = 5  # offers for each place in the beam. The judge sees no more
+_SURE_END = -2.0  # the log-probability of a line break that is good enough. Any shortfall counts double
+_WEIGHED = 5  # times the search's width: the likeliest of those that the judge weighs
 _FAMILY, _FAMILY_WORDS = 2, 2  # so many beams may open with the same few words, or soon all would
 _HALF_A_WORD = 1.0  # nats that the rest of a word usually costs
 _TO_FINISH = 2.0  # nats that ending a line costs at the least
@@ -39,8 +39,8 @@ class LanguageModel(Protocol):
 class _Beam:
     text: str
     log_prob: float = 0.0
-    last_word: float = 0.0  # the log-probability of that alone
-    unread: tuple[int, ...] = ()  # tokens of the text that the model has yet to read. The first is paid for
+    last_word: float = 0.0  # the log-probability of its last word
+    unread: tuple[int, ...] = ()  # tokens that the model has yet to read. `log_prob` counts only the first
     row: int = 0  # its parent's, in the model's last call
 
     @property
@@ -85,11 +85,10 @@ class LineSearch:
     def _last_words(self, syllables: int, log_probs: np.ndarray) -> list[int]:
         """Tokens that would end a line that has so many syllables, and keep its rhyme."""
         vocabulary, lengths = self.vocabulary, self.goal.lengths
+        if syllables + _LONGEST_LAST_WORD < lengths[0]:
+            return []
         totals = syllables + vocabulary.syllables
-        if (
-            syllables + _LONGEST_LAST_WORD < lengths[0]
-            or not (fits := np.flatnonzero(np.isin(totals, lengths))).size
-        ):
+        if not (fits := np.flatnonzero((lengths[0] <= totals) & (totals <= lengths[-1]))).size:
             return []
         likely = log_probs[vocabulary.words[fits]]
         scores = likely + last_word_extra(likely) - self.rhyme_costs[fits]
@@ -197,7 +196,7 @@ class LineSearch:
     def run(self, model: LanguageModel, log_probs: np.ndarray) -> list[Offer]:
         """The lines that it found, the best first. `log_probs` is [1, tokens], for where they begin."""
         beams, offers = [_Beam(self.goal.opening)], list[Offer]()
-        for _ in range(_MOST_TOKENS_A_SYLLABLE * self.goal.lengths[-1] + _MOST_TOKENS_A_SYLLABLE):
+        for _ in range(_MOST_TOKENS_A_SYLLABLE * (self.goal.lengths[-1] + 1)):
             check_stop()
             children = [
                 child for row, beam in enumerate(beams) for child in self._children(beam, row, log_probs[row])

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from slmg_hf.errors import SlmgError
 from slmg_hf.lyrics.brief import KINDS_OF_SONG, Brief, sung_words
 from slmg_hf.lyrics.judge import LineGoal, LineJudge
-from slmg_hf.lyrics.lyricists import Pen
 from slmg_hf.lyrics.page import MOODS, Page
 from slmg_hf.lyrics.phrases import SMALL_IN_TITLES, Phrase
+from slmg_hf.lyrics.protocols import Pen
 from slmg_hf.lyrics.song_judge import SongJudge
 from slmg_hf.request import Request
 from slmg_hf.song import STYLES
@@ -44,7 +44,7 @@ class LyricPlan:
 
 
 def phrase(text: str, kind: str, request: Request) -> list[Phrase]:
-    """None, if the text cannot be sung as part of a line."""
+    """A list of one, or an empty one if the text cannot be sung as part of a line."""
     try:
         return [Phrase.of(line, kind) for line in parse_lyric(text, request.say)[:1]]
     except SlmgError:
@@ -72,7 +72,7 @@ def brief_phrases(brief: Brief, request: Request, mentions: str | None = None) -
     return tuple(each for text, kind in texts for each in phrase(text, kind, request))
 
 
-def with_note(page: Page, label: str, text: str) -> Page:
+def _with_note(page: Page, label: str, text: str) -> Page:
     return replace(page, notes=(*page.notes, f"{label} {text}")) if text else page
 
 
@@ -109,15 +109,15 @@ def plan_lyric(pen: Pen, page: Page, song: SongJudge, hook_room: int) -> LyricPl
     mentions = pen.complete(page, "Mention:", boldness=0) if brief.text else ""
     phrases = brief_phrases(brief, request, mentions or None)
     song.learn_names(each.text for each in phrases if each.kind == "name")
-    page = with_note(page, "Mention:", mentions)
+    page = _with_note(page, "Mention:", mentions)
 
     moods = {mood: 0.0 for mood, sentiment in _MOODS.items() if request.sentiment in (None, sentiment)}
     mood = pen.choose(page, "Mood:", moods) if brief.text else None
     sentiment = request.sentiment or _MOODS.get(mood or "")
-    page = with_note(page, "Mood:", mood or MOODS.get(sentiment or "", ""))
+    page = _with_note(page, "Mood:", mood or MOODS.get(sentiment or "", ""))
     style = request.style or brief.style or pen.choose(page, "Style:", _STYLES)
-    page = with_note(page, "Style:", style or "")
-    page = with_note(page, "Point:", pen.complete(page, "Point:", _SOBER))
+    page = _with_note(page, "Style:", style or "")
+    page = _with_note(page, "Point:", pen.complete(page, "Point:", _SOBER))
 
     hook = (
         _as_hook(request.title, song, request)

@@ -12,7 +12,11 @@ from slmg_hf.text.pronouncing import sung_pronunciation
 from slmg_hf.text.tokens import rhyme_id
 from slmg_hf.text.word import Word, read_word
 
-NEAR_RHYME, _VOWEL_RHYME, _WEAK_RHYME = 0.15, 0.45, 0.6  # "time" with "mine", with "light"; "forty" with "me"
+_NEAR_RHYME, _VOWEL_RHYME, _WEAK_RHYME = (
+    0.15,
+    0.45,
+    0.6,
+)  # "time" with "mine", with "light"; "forty" with "me"
 _KINDS = {
     phone: kind.split()[0]
     for kind in ("M N NG", "P T K", "B D G", "F TH S SH", "V DH Z")
@@ -65,7 +69,7 @@ def rhyme_fault(phones: Phones, partner: Phones) -> float:
     if one == other:
         return 0.0
     if _blurred(one) == _blurred(other):
-        return NEAR_RHYME
+        return _NEAR_RHYME
     if _colours(one) == _colours(other):
         return _VOWEL_RHYME
     return _WEAK_RHYME if rhyme_of(phones) == rhyme_of(partner) else 1.0

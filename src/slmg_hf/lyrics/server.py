@@ -19,6 +19,7 @@ _HUB_DOMAINS = (".huggingface.co", ".endpoints.huggingface.cloud")
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 _WAITS = (1, 4, 15)  # seconds before each further try at a busy server, unless it names its own
 _LONGEST_WAIT = 60  # seconds
+_TIMEOUT = 300  # seconds, in which a server on a laptop may have to load its model
 _LONGEST_NAME, _LONGEST_REASON = 2000, 200  # characters
 _THINKING = 2000  # tokens
 _THOUGHTS = re.compile(r"<think>.*?(</think>|\Z)", re.DOTALL)
@@ -34,7 +35,6 @@ class ChatServer:
 
     url: str
     model: str | None = None
-    timeout: float = 300  # seconds, in which a server on a laptop may have to load its model
 
     def __post_init__(self) -> None:
         check_text("the lyricist's address", self.url, _LONGEST_NAME)
@@ -97,7 +97,7 @@ class ChatServer:
 
         from slmg_hf.downloads.availability import cause_of
 
-        with InferenceClient(self.url, api_key=self._key(), timeout=self.timeout) as client:
+        with InferenceClient(self.url, api_key=self._key(), timeout=_TIMEOUT) as client:
             try:
                 return client.chat_completion(
                     list(messages),
@@ -107,7 +107,7 @@ class ChatServer:
                     max_tokens=max_tokens,
                 )
             except InferenceTimeoutError:
-                raise self._error(f"did not answer within {self.timeout:g} seconds") from None
+                raise self._error(f"did not answer within {_TIMEOUT:g} seconds") from None
             except OfflineModeIsEnabled:
                 raise self._error("cannot be asked while HF_HUB_OFFLINE is set") from None
             except ImportError as error:

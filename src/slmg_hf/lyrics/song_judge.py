@@ -14,7 +14,7 @@ from slmg_hf.lyrics.phrases import stem
 from slmg_hf.lyrics.stock import stock_phrase
 from slmg_hf.lyrics.word_rules import MEMORY, WordRules, is_letters, repetition
 from slmg_hf.request import Request
-from slmg_hf.text import plain_words
+from slmg_hf.text import Line, plain_words
 from slmg_hf.text.dictionary import pronunciations
 from slmg_hf.text.unwanted import ends_unwanted_phrase, is_unwanted
 from slmg_hf.text.word import FUNCTION_WORDS
@@ -27,6 +27,10 @@ _SAME_STEM = 2.0  # against another form of a word of the last few lines
 BORROWED_RUN = 4  # words in a row, of an example or of the user's own lyrics
 _ECHO = 5  # words of the brief in a row, which a lyricist that does not chat would take for a first line
 _STOCK = 5.0  # against a stock phrase
+
+
+def words_of(line: Line | None) -> Words:
+    return tuple(word.plain for word in line.words) if line else ()
 
 
 def runs(words: Sequence[str], length: int) -> set[Words]:

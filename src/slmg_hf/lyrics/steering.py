@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +18,7 @@ from slmg_hf.lyrics.habits import CHAT, PLAIN
 from slmg_hf.lyrics.judge import LineJudge, Offer
 from slmg_hf.lyrics.line_search import LanguageModel, LineSearch
 from slmg_hf.lyrics.page import Message, Page, as_text, examples
-from slmg_hf.lyrics.proofreading import doubts
+from slmg_hf.lyrics.proofreading import doubts, proofread
 from slmg_hf.lyrics.vocabulary import TokenVocabulary
 from slmg_hf.request import SearchSettings
 from slmg_hf.stopping import check_stop
@@ -27,7 +27,6 @@ from slmg_hf.stopping import check_stop
 _ALWAYS_THE_SAME_DAY = "{%- macro strftime_now(format) -%}1 July 2025{%- endmacro -%}"
 _LONGEST_NOTE = 24  # tokens
 _PLAUSIBLE = 3.0  # nats by which a token of a note may trail the likeliest
-_FINALISTS, _CONTENDING = 4, 3.0  # lines that are proofread, and the nats by which they may trail the best
 _SPELLING = str.maketrans("Ġ▁Ċ", "  \n")  # of spaces and line breaks, in tokenizers' vocabularies
 
 
@@ -94,7 +93,7 @@ class SteeredLyricist(ABC):
 
 
 class _SteeredPen:
-    """See `slmg_hf.lyrics.lyricists.Pen`."""
+    """See `slmg_hf.lyrics.protocols.Pen`."""
 
     def __init__(
         self, lyricist: SteeredLyricist, reader: Reader, rng: np.random.Generator, settings: SearchSettings
@@ -132,19 +131,9 @@ class _SteeredPen:
         width = max(2, round(effort * self.settings.b3))
         search = LineSearch(self.lyricist.vocabulary, judge, self.rng, width, self.settings.temperature)
         offers = search.run(*self.reader.read(self.lyricist.tokens(page, judge.goal.opening)))
-        is_forced = judge.goal.rhyme or any(each.kind != "hook" for each in judge.goal.needed)
-        is_proofread = is_forced and page.rows and self.lyricist.habits.chats
-        return self._proofread(page, offers) if offers and is_proofread else offers
-
-    def _proofread(self, page: Page, offers: list[Offer]) -> list[Offer]:
-        """The best few, of which one may do without the rhyme."""
-        contenders = [offer for offer in offers if offer.score > offers[0].score - _CONTENDING]
-        finalists = [offer for offer in contenders if not offer.misses_rhyme][:_FINALISTS]
-        finalists += [offer for offer in contenders if offer.misses_rhyme][:1]
-        before = "".join(row.text for row in page.rows[-1:] if row.is_sung)
-        lines = [offer.line.text for offer in finalists]
-        found = doubts(before, lines, self.lyricist.encode, self.reader.proofread)
-        reread = (
-            each._replace(score=each.score - doubt) for each, doubt in zip(finalists, found, strict=True)
-        )
-        return sorted(reread, key=lambda offer: -offer.score)
+        goal = judge.goal
+        is_forced = goal.rhyme or any(each.kind != "hook" for each in goal.needed)
+        if not (offers and is_forced and page.rows and self.lyricist.habits.chats):
+            return offers
+        before = page.rows[-1].text if page.rows[-1].is_sung else ""
+        return proofread(offers, partial(doubts, before, self.lyricist.encode, self.reader.proofread))

@@ -17,8 +17,8 @@ from slmg_hf.text.unwanted import is_unwanted, unwanted_after
 from slmg_hf.text.word import CLINGING_WORDS, FUNCTION_WORDS, STRESSED, Word
 
 MEMORY = 48  # words that the rules look back on
-ASKED_RHYME = 60.0  # against a word that breaks a scheme that the user gave
-LAST_WEIGHT, _USUAL_LAST = 2.0, -2.0  # of a line's last word, and its usual log-probability
+_ASKED_RHYME = 60.0  # against a word that breaks a scheme that the user gave
+_LAST_WEIGHT, _USUAL_LAST = 2.0, -2.0  # of a line's last word, and its usual log-probability
 _REPEATED_WORD, _REPEATED_PAIR, _REPEATED_FUNCTION_WORD = -4.0, -2.0, -1.0
 _WEAK_ENDING, _WRONG_STRESS = -1.5, 4.0
 _BROKEN_WORD = -15.0  # for each rest inside a word
@@ -43,7 +43,7 @@ def accent(sign: np.ndarray | int, in_long_word: np.ndarray | bool) -> np.ndarra
 
 def last_word_extra(log_probs: Any) -> Any:
     """What makes a line's last word count more. A rhyme bends sense there, and no later word can mend it."""
-    return (LAST_WEIGHT - 1) * (log_probs - _USUAL_LAST)
+    return (_LAST_WEIGHT - 1) * (log_probs - _USUAL_LAST)
 
 
 def is_letters(word: str) -> bool:
@@ -151,9 +151,8 @@ class WordRules:
             scores += self.rhymes.hard_to_rhyme
         if last_sound:
             scores += self.rhymes.answering(last_sound, partner, insistence)
-            scores += np.where(
-                self.last_sounds == last_sound, self._endings, 0
-            )  # a weak rhyme is hardly heard
+            # A rhyme on a weak syllable is hardly heard, so there a weak ending counts twice.
+            scores += np.where(self.last_sounds == last_sound, self._endings, 0)
         if last_sound or is_answered:
             scores += self.rhymes.doubtful
         return scores
@@ -204,7 +203,7 @@ class SongRules:
         """`tastes` are the writer's own scores for the words. `usual_rhyme` is for a scheme not asked for."""
         self.rules, self.explicit = rules, request.explicit
         self.allowed = rules.allowed(request.explicit, typed) + tastes
-        self.insistence = ASKED_RHYME if request.rhyme else usual_rhyme
+        self.insistence = _ASKED_RHYME if request.rhyme else usual_rhyme
 
     def ending(self, last_sound: int = 0, partner: str = "", is_answered: bool = False) -> np.ndarray:
         """For a line's last word, which may rhyme with an earlier `partner`, and be answered by a later."""

@@ -15,10 +15,10 @@ from slmg_hf.errors import SlmgError, SlmgWarning
 from slmg_hf.lyrics.brief import read_brief
 from slmg_hf.lyrics.goals import Goals
 from slmg_hf.lyrics.judge import LineGoal, LineJudge, Offer
-from slmg_hf.lyrics.lyricists import Lyricist, Pen
 from slmg_hf.lyrics.outline import Outline
 from slmg_hf.lyrics.page import GAP, Page, examples
 from slmg_hf.lyrics.planning import LyricPlan, brief_phrases, plan_lyric, section_heading
+from slmg_hf.lyrics.protocols import Lyricist, Pen
 from slmg_hf.lyrics.song_judge import REFUSED, SongJudge
 from slmg_hf.lyrics.voice import sample_of_voice
 from slmg_hf.lyrics.word_rules import WordRules
@@ -69,10 +69,8 @@ class LyricWriter:
             return outline, request
         outline, habits = outline.without_included(), self.lyricist.habits
         rng, brief = np.random.default_rng(request.seed), read_brief(request.about)
-        voice, typed = (
-            sample_of_voice(request.like, rng),
-            [line.given.text for line in outline.lines if line.given],
-        )
+        voice = sample_of_voice(request.like, rng)
+        typed = [line.given.text for line in outline.lines if line.given]
         is_revising = any(line.replaces for line in outline.lines) and bool(typed)
         draft = [line.given.text if line.given else GAP for line in outline.lines] if is_revising else []
         page = Page(request, brief, voice, tuple(draft))
@@ -125,7 +123,7 @@ class _LyricInProgress:
 
     def _is_poor(self, offer: Offer, goal: LineGoal) -> bool:
         """A rhyme that nobody asked for may be missed, and is not worth a second search."""
-        if goal.rhyme and goal.insistence < self.song.habits.asked_rhyme:
+        if goal.rhyme and not goal.is_rhyme_asked:
             return False
         return offer.misses_rhyme or offer.score < self.song.habits.poor_line
 
@@ -146,9 +144,10 @@ class _LyricInProgress:
         return LineJudge(self.song, goal).read(hook.opening).score > REFUSED
 
     def _search(self, goal: LineGoal) -> list[Offer]:
-        """At need it looks wider; then opens with what the line needs; then does without a name or hook.
+        """Lines for this goal, the best first. A chorus is first tried with its hook as its opening words.
 
-        A chorus nearly always opens with its hook, so that is tried first.
+        If a search finds nothing good, a wider one follows. If there is still nothing, the line opens with
+        the phrase that it needs, and at last it does without a name or a hook.
         """
         if self._may_open_with_hook(goal):
             offers = self._opening_with_phrase(goal)
@@ -180,7 +179,7 @@ class _LyricInProgress:
         return version
 
     def _answers(self, partner: int) -> list[Offer]:
-        """Lines that rhyme with any version of an earlier one, which then becomes the best one's version."""
+        """Lines that rhyme with line `partner`, or with a spare, which then takes that line's place."""
         drafts = (self._with_spare(partner, spare) for spare in self.spares.pop(partner, []))
         versions = [self.chosen, *filter(None, drafts)]
         spare_rhymes = tuple(
@@ -216,6 +215,7 @@ class _LyricInProgress:
             self.spares[at] = list(by_sound.values())[1 : 1 + _MOST_SPARES]
 
     def _tell(self) -> None:
+        """Give `on_line` the lines that no spare can still replace."""
         final = min((at for at, spares in self.spares.items() if spares), default=len(self.chosen))
         for at in range(self.told, final):
             if self.on_line and self.outline.lines[at].free:

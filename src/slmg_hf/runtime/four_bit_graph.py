@@ -140,9 +140,8 @@ class _Graph:
 
     def feed_forward(self, x: str, layer: int) -> str:
         name = f"model.layers.{layer}.mlp"
-        gate = self.node(
-            "QuickGelu", self.linear(x, f"{name}.gate_proj"), domain=_MICROSOFT, alpha=1.0
-        )  # SiLU
+        # With an alpha of 1, QuickGelu is SiLU.
+        gate = self.node("QuickGelu", self.linear(x, f"{name}.gate_proj"), domain=_MICROSOFT, alpha=1.0)
         return self.linear(self.node("Mul", gate, self.linear(x, f"{name}.up_proj")), f"{name}.down_proj")
 
     def logits(self, x: str) -> str:

@@ -10,7 +10,6 @@ from safetensors import safe_open
 from transformers import AutoConfig
 from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding
 
-from slmg_hf.checkpoints.checksums import check_checksum
 from slmg_hf.checkpoints.songwriter import FOUR_BIT_WEIGHTS
 from slmg_hf.runtime.four_bit import EMBEDDING, FIRST_PAIRS, FIRST_TOKEN
 from slmg_hf.runtime.four_bit_graph import open_session, pair_names, sharing_heads
@@ -20,7 +19,6 @@ _USUAL_PLACES = 2048  # for a prompt and a line's beams. Memory is taken only as
 
 class FourBitNetwork:
     def __init__(self, folder: Path) -> None:
-        check_checksum(folder / FOUR_BIT_WEIGHTS, cure=f"delete {folder} to have it made again")
         self.config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         file = (folder / FOUR_BIT_WEIGHTS).resolve()  # the Hub's cache holds links
         self.session = open_session(self.config, file)

@@ -22,8 +22,8 @@ from slmg_hf.editing.revising import Choice
 from slmg_hf.errors import SlmgError, SlmgWarning
 from slmg_hf.lyrics.finished import outline_lyric, sheet_of, with_rest_of_sheet
 from slmg_hf.lyrics.local import open_lyricist
-from slmg_hf.lyrics.lyricists import Lyricist
 from slmg_hf.lyrics.outline import Outline
+from slmg_hf.lyrics.protocols import Lyricist
 from slmg_hf.lyrics.typed_music import as_typed
 from slmg_hf.lyrics.writer import LyricWriter
 from slmg_hf.models.generation import ending
