@@ -50,6 +50,17 @@ def ours(device: str) -> tuple[list[Cost], list[float], list[str], Cost, float]:
     return costs, firsts, lyrics, sung, soundfile.info("song.mp3").duration
 
 
+def at_two_sizes(device: str) -> tuple[Cost, Cost]:
+    """A song of 8 lines and one of 80, none of which comes again."""
+    write = slmg_hf.pipeline(SONGWRITER, device=device)
+    write(about="a song to warm up", lines=1, seed=0)
+
+    def verses(count: int) -> Cost:
+        return measure(lambda _: write(about=BRIEFS[1], form=" ".join(["verse"] * count), seed=0))
+
+    return verses(2), verses(20)
+
+
 def theirs(lyrics: list[str], device: str) -> float:
     """Seconds for `generate` to write as many tokens as the lyrics have on average, from a plain request."""
     import torch
@@ -104,6 +115,7 @@ def songwriter(args: argparse.Namespace) -> Rows:
     )
     yield "Its first line, against all of it", beside(sum(firsts) / len(firsts), mean)
     yield "An MP3 of two verses and choruses, against its length", row(sung) | beside(sung.seconds, length)
+    yield "Two verses, and twenty", row(*apart(at_two_sizes, args.device))
     starting = median(seconds_to_first_line(brief, args.device) for brief in BRIEFS)
     importing = command("-c", "from transformers import PreTrainedModel", runs=3).seconds
     yield "`slmg compose` to its first line, against importing `PreTrainedModel`", beside(starting, importing)
