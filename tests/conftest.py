@@ -13,6 +13,9 @@ PATIENCE = 60_000  # milliseconds, in a browser: the first song may download the
 
 # On a machine that has the large songwriter, it would be the default of every test.
 os.environ["SLMG_MODEL"] = "slmg-lyricist"
+# Each worker has ports of its own, or one could take the port at which another's server is about to restart.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+os.environ["GRADIO_SERVER_PORT"] = str(7860 + 100 * _WORKER)
 
 
 @pytest.fixture(scope="session")
