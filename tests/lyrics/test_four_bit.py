@@ -147,7 +147,7 @@ def test_a_conversion_that_fails_leaves_nothing_behind(large, tmp_path):
     shard.with_suffix(".new").replace(shard)
     with pytest.raises(SlmgError, match="lacks some of its weights"):
         local.open_lyricist(large, CPU, torch.float32, cache_dir=tmp_path / "cache")
-    assert not list((tmp_path / "cache").rglob("four-bit/*"))
+    assert not list((tmp_path / "cache").rglob("four-bit*/*"))
 
 
 def test_the_songwriter_takes_only_the_weights_that_it_is_pinned_to(large, tmp_path, monkeypatch):

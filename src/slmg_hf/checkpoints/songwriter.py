@@ -9,6 +9,7 @@ from slmg_hf.downloads.pins import cached_revision
 BASE = "HuggingFaceTB/SmolLM3-3B"
 DOWNLOAD_BYTES, CONVERTED_BYTES, MEMORY_BYTES = 6_200_000_000, 2_200_000_000, 4_000_000_000
 FOUR_BIT_WEIGHTS = "four_bit.safetensors"
+_LAYOUT = 2  # of those weights. Raise it when they change, so that a cache is converted again
 
 
 def cache_folder(cache_dir: str | Path | None = None) -> Path:
@@ -18,7 +19,7 @@ def cache_folder(cache_dir: str | Path | None = None) -> Path:
 
 def converted_folder(cache_dir: str | Path | None = None, name: str = "SmolLM3-3B") -> Path:
     """It exists whole or not at all."""
-    return cache_folder(cache_dir) / "four-bit" / name
+    return cache_folder(cache_dir) / f"four-bit-{_LAYOUT}" / name
 
 
 def has_base(cache_dir: str | Path | None = None) -> bool:
