@@ -28,10 +28,8 @@ _ALONE_BY_LETTERS, _ALONE_IF_LONGER = {1: 1.0, 2: 1.0, 3: 0.25}, 0.1
 
 # The log-odds that a line starts with a word, and what each cue adds to them
 _START_ODDS = -3.4
-_AFTER_A_BREAK, _AFTER_A_CUT = (
-    2.4,
-    0.8,
-)  # the file has a break there: one that was chosen, or forced by length
+# The file has a break there: one that was chosen, or forced by length
+_AFTER_A_BREAK, _AFTER_A_CUT = 2.4, 0.8
 _AT_A_CAPITAL = _AFTER_A_MARK = 2.0
 _FOR_A_DOUBLED_GAP, _DOUBLINGS = 1.6, (-1.0, 4.0)  # of the usual gap between words, and the range that counts
 _FIRST_WORD_WEIGHT = 0.8  # of how often this word starts a line, beside how often the one before ends one

@@ -10,9 +10,7 @@ class Margins(NamedTuple):
 
     going_on: float  # the best beam that goes on
     with_phrase: float  # the same, if it has paid for one of the phrases that its line should have
-    ending: (
-        float  # the same, if it would end its line here. A line in a rhyme is allowed the rhyme's cost too
-    )
+    ending: float  # the same, if it would end its line here. A rhyming line also gets the rhyme's cost
     among_endings: float  # the best beam that would end the line here
     in_rhyme: float  # the best finished line, if it would end one of a rhyme's two lines
 
@@ -30,9 +28,7 @@ class Habits:
     repetition: float  # the weight of saying a word twice
     wear: float  # the weight of words that most songs have
     copied_words: int  # refused in a row by the copy filter, to count as a copy. It refuses 1 in 16 by chance
-    sure_stops: tuple[
-        float, float
-    ]  # the log-probability of a full stop that a line, and a stanza, must reach
+    sure_stops: tuple[float, float]  # the least log-probability of a full stop, after a line and a stanza
     margins: Margins
 
 

@@ -12,11 +12,8 @@ from slmg_hf.text.pronouncing import sung_pronunciation
 from slmg_hf.text.tokens import rhyme_id
 from slmg_hf.text.word import Word, read_word
 
-_NEAR_RHYME, _VOWEL_RHYME, _WEAK_RHYME = (
-    0.15,
-    0.45,
-    0.6,
-)  # "time" with "mine", with "light"; "forty" with "me"
+# "time" with "mine", with "light"; "forty" with "me"
+_NEAR_RHYME, _VOWEL_RHYME, _WEAK_RHYME = 0.15, 0.45, 0.6
 _KINDS = {
     phone: kind.split()[0]
     for kind in ("M N NG", "P T K", "B D G", "F TH S SH", "V DH Z")
