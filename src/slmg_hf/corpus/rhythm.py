@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slmg_hf.music.rhythm import TICKS
+from slmg_hf.music.rhythm import EIGHTH, SIXTEENTH, TICKS
 
 # How common each gap between onsets is, in ticks. The weights only have to rank the readings of a song.
 _GAP_WEIGHTS = {2: 0.2, 3: 14, 4: 2.5, 6: 40, 8: 2, 9: 4, 12: 17, 15: 0.8, 16: 0.3, 18: 4.5, 20: 0.2, 21: 0.4}
@@ -18,8 +18,7 @@ _JITTER = 0.022  # seconds: the deviation of an onset from its place
 _SHORT_GAP = 1.3  # seconds: a longer gap tells little of the tempo
 _STRAY = 1e-3  # the likelihood that every gap has at any tempo, so that one odd gap cannot rule a tempo out
 _UNEXPLAINED = 1e-4  # a gap with no likelier reading is just rounded
-_SIXTEENTH, _EIGHTH = TICKS // 4, TICKS // 2
-_LONG_GAP = 7 * _SIXTEENTH  # from here on, gaps are rounded to eighths
+_LONG_GAP = 7 * SIXTEENTH  # from here on, gaps are rounded to eighths
 _SHORTEST_REST = 0.45 * TICKS  # a shorter silence is articulation
 _ROUND_UP = 0.2  # of an eighth, added to a note before it is rounded: players let go early
 _LAST_GAP = 4 * TICKS  # allowed after the last note
@@ -45,16 +44,16 @@ def _likeliest_tempo(gaps: np.ndarray) -> float:
 
 
 def _in_ticks(gaps: np.ndarray, tick: float) -> np.ndarray:
-    readings, grid = _likelihood(gaps, tick), np.where(gaps / tick < _LONG_GAP, _SIXTEENTH, _EIGHTH)
-    rounded = np.maximum(_SIXTEENTH, grid * np.round(gaps / tick / grid))
+    readings, grid = _likelihood(gaps, tick), np.where(gaps / tick < _LONG_GAP, SIXTEENTH, EIGHTH)
+    rounded = np.maximum(SIXTEENTH, grid * np.round(gaps / tick / grid))
     return np.where(readings.max(-1) > _UNEXPLAINED, _GAPS[readings.argmax(-1)], rounded).astype(int)
 
 
 def _length(held: float, gap: int) -> int:
     """A note's written length, from the ticks for which it was held and those until the next note."""
-    if gap <= _EIGHTH or gap - held < _SHORTEST_REST:
+    if gap <= EIGHTH or gap - held < _SHORTEST_REST:
         return gap
-    return min(gap, _EIGHTH * max(1, round(held / _EIGHTH + _ROUND_UP)))
+    return min(gap, EIGHTH * max(1, round(held / EIGHTH + _ROUND_UP)))
 
 
 def find_rhythm(onsets: Sequence[float], held: Sequence[float]) -> Rhythm:

@@ -72,10 +72,8 @@ class LineSearch:
         self.vocabulary, self.judge, self.goal = vocabulary, judge, judge.goal
         self.rng, self.width, self.noise = rng, width, _NOISE * temperature
         habits, widening = judge.song.habits, max(1, width / _USUAL_WIDTH)
-        self.least_cost, self.margins = (
-            habits.least_cost,
-            Margins(*(widening * each for each in habits.margins)),
-        )
+        self.least_cost = habits.least_cost
+        self.margins = Margins(*(widening * each for each in habits.margins))
         costs = [
             cost + self.goal.insistence * vocabulary.rhyme_faults(partner.phones)
             for partner, cost in self.goal.rhymes

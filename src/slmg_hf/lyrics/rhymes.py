@@ -72,9 +72,14 @@ def rhyme_fault(phones: Phones, partner: Phones) -> float:
     return _WEAK_RHYME if rhyme_of(phones) == rhyme_of(partner) else 1.0
 
 
+def _shorter_first(word: str, other: str) -> list[str]:
+    """Without their apostrophes."""
+    return sorted([word.replace("'", ""), other.replace("'", "")], key=len)
+
+
 def is_same_word(word: Word, other: Word) -> bool:
     """As "no" and "know" are, and "night" and "tonight" or "nights", but not "rain" and "train"."""
-    shorter, longer = sorted([each.plain.replace("'", "") for each in (word, other)], key=len)
+    shorter, longer = _shorter_first(word.plain, other.plain)
     is_root = len(shorter) >= _SHORTEST_ROOT and longer.endswith(shorter)
     if longer in (shorter, f"{shorter}s") or _bare(word.phones) == _bare(other.phones):
         return True
@@ -83,7 +88,7 @@ def is_same_word(word: Word, other: Word) -> bool:
 
 def _ends_alike(word: str, other: str) -> bool:
     """Whether, by their spelling alone, they could be the same word. Reading each in full would be slow."""
-    shorter, longer = sorted([word.replace("'", ""), other.replace("'", "")], key=len)
+    shorter, longer = _shorter_first(word, other)
     return longer.endswith((shorter, f"{shorter}s"))
 
 

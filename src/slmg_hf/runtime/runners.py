@@ -96,17 +96,20 @@ class Cached:
         outputs = map(self.engine.numpy, results[first_output:])  # each [songs, beams * candidates, ...]
         return [each.reshape(rows, self.candidates, *each.shape[2:]) for each in outputs]
 
+    def _within_songs(self, beams: np.ndarray) -> np.ndarray:
+        """[songs, beams]: these rows, each counted from its song's first."""
+        return beams.reshape(len(self.songs), -1) % self.distances.shape[1]
+
     def reorder(self, beams: np.ndarray) -> None:
         """Each row takes the past of one of these beams."""
-        parents = beams.reshape(len(self.songs), -1) % self.distances.shape[1]
+        parents = self._within_songs(beams)
         self.distances = self.distances[self.songs, parents]
         self.states = [state[self.songs, parents] for state in self.states]
 
     def keep(self, beams: np.ndarray, candidates: np.ndarray) -> None:
         """Go on with these beams, each followed by one of its candidates. Both are [rows]."""
-        beams_a_song = self.distances.shape[1]
-        parents = beams.reshape(-1, beams_a_song) % beams_a_song  # [songs, beams], counted within the song
-        chosen = parents * self.candidates + candidates.reshape(-1, beams_a_song)
+        parents = self._within_songs(beams)
+        chosen = parents * self.candidates + candidates.reshape(parents.shape)
         if self.offered_states:
             self.states = [state[self.songs, chosen] for state in self.offered_states]
         if self.offered_pairs:

@@ -91,12 +91,17 @@ class RestsRule(NoteRule):
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
         grids = np.array([[plan.setting.grid] for plan in beams.plans])
-        bars = np.array([[plan.setting.bar] for plan in beams.plans])
+        bars = beams.charts.bars[beams.song_of_row, None]
         self.anywhere = NEVER * (GAPS % grids > 0) + np.where(bars <= GAPS, -np.inf, 0)
         self.inside_a_word = np.where(GAPS > 0, -np.inf, 0)
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
         return np.where(self.beams.word_is_begun[:, None], self.inside_a_word, self.anywhere)
+
+
+def _middles(beams: Beams) -> np.ndarray:
+    """[rows, 1]: the middle of each row's voice, counted from its home."""
+    return np.array([[plan.setting.middle - plan.setting.home] for plan in beams.plans])
 
 
 class RangeRule(NoteRule):
@@ -105,8 +110,7 @@ class RangeRule(NoteRule):
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
         settings = [plan.setting for plan in beams.plans]
-        middles = np.array([[setting.middle - setting.home] for setting in settings])
-        self.in_range = np.where(np.abs(ALL_PITCHES - middles) <= REACH, 0, -np.inf)
+        self.in_range = np.where(np.abs(ALL_PITCHES - _middles(beams)) <= REACH, 0, -np.inf)
         self.at_home = self.in_range + np.where([each.is_tonic(ALL_PITCHES) for each in settings], 0, -np.inf)
 
     def changes(self, chosen: np.ndarray) -> np.ndarray:
@@ -122,7 +126,7 @@ class LiftRule(NoteRule):
 
     def __init__(self, beams: Beams) -> None:
         super().__init__(beams)
-        self.middles = np.array([[plan.setting.middle - plan.setting.home] for plan in beams.plans])
+        self.middles = _middles(beams)
         self.registers = beams.charts.slots["register"][beams.song_of_row]  # [rows, slots]
         lifts = self.registers - self.middles
         self.sides = np.sign(lifts) * (np.abs(lifts) >= _LEAST_LIFT)  # 1 above, -1 below, and 0 for neither
